@@ -37,7 +37,7 @@ def _draw(member: Member, case: CaseFile, typed: dict[str, Any], errors: dict[st
         rows.append({"field": field, "votes": comparison.votes(question), "why": comparison.why(question)})
     return {
         "step": step,
-        "proposal_reason": proposal.note.texts.get("reason", "") if proposal and proposal.note else "",
+        "proposal_reason": proposal.texts.get("reason", "") if proposal else "",
         "questions": questions,
         "rows": rows,
         "voices": comparison.voices,

@@ -14,12 +14,12 @@ def of_case(case: CaseFile) -> dict[str, str]:
     read = codebook.from_stored
     labels = {key: finding.summary or finding.value for key, finding in case.verdict.findings.items()}
     panel = [
-        Form(read(rating.seated_answers), read(rating.note.texts if rating.note else {}))
+        Form(read(rating.seated_answers), read(rating.texts))
         for rating in case.current_ratings.values()
         if rating.purpose == Purpose.SEAT
     ]
     rulings = [
-        Ruling(row.note.texts.get("reason", "") if row.note else "", row.step == Adjudication.Step.PROPOSAL)
+        Ruling(row.texts.get("reason", ""), row.step == Adjudication.Step.PROPOSAL)
         for row in case.adjudications
     ]
     return {key: text for key, (text, _) in choose(codebook, labels, panel, rulings).items() if text}

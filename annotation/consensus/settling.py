@@ -170,11 +170,10 @@ def _store_outcomes(study: Study, cases: Sequence[CaseFile]) -> None:
         )
 
     wanted = {content(row): row for case in cases for row in outcomes(case)}
-    current = {(question.key, question.meaning) for question in study.codebook.questions}
     stale = [
         row.pk
         for row in rows.outcomes([case.item.pk for case in cases])
-        if wanted.pop(content(row), None) is None and (row.question, row.meaning) in current
+        if wanted.pop(content(row), None) is None and (row.question, row.meaning) in study.codebook.meanings
     ]
     if stale:
         Outcome.objects.filter(pk__in=stale).delete()

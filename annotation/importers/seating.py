@@ -98,7 +98,7 @@ def as_row(case: CaseFile, addition: Addition) -> Rating:
     codebook, earlier = case.study.codebook, addition.earlier
     texts = {key: value for key, value in addition.new.items() if codebook.by_key[key].kind is Kind.TEXT}
     votes = {key: value for key, value in addition.new.items() if key not in texts}
-    notes = (earlier.note.texts if earlier and earlier.note else {}) | codebook.to_stored(texts)
+    notes = (earlier.texts if earlier else {}) | codebook.to_stored(texts)
     unseated = list(codebook.to_stored(dict.fromkeys(sorted(addition.unseated))))
     if earlier:
         unseated += earlier.unseated if earlier.purpose == Purpose.SEAT else earlier.answers
@@ -119,7 +119,7 @@ def as_row(case: CaseFile, addition: Addition) -> Rating:
 
 
 def _all_answers(rating: Rating | None) -> dict[str, Any]:
-    return {} if rating is None else rating.answers | (rating.note.texts if rating.note else {})
+    return {} if rating is None else rating.answers | rating.texts
 
 
 def _seat(case: CaseFile, found: list[Addition]) -> None:

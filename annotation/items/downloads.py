@@ -50,7 +50,7 @@ def votes_csv(actor: Actor, study: Study) -> Iterator[str]:
         for case in _cases(actor, study, "votes"):
             id = listed_id(case.item)
             for row in (*case.current_ratings.values(), *case.revotes, *case.adjudications):
-                texts = row.note.texts if row.note and not case.item.held else {}
+                texts = {} if case.item.held else row.texts
                 channel = row.channel if isinstance(row, Rating) else Rating.Channel.BROWSER.value
                 for key, value in sorted((row.answers | texts).items(), key=place):
                     about = (_round(row, key), row.specialty, row.auditor_id in simulated, channel)

@@ -46,6 +46,10 @@ class Answered(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return self.note.texts if self.note else {}
+
 
 class RatingQuerySet(models.QuerySet["Rating"]):
     def published(self) -> "RatingQuerySet":

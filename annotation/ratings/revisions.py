@@ -66,4 +66,4 @@ def seat(case: CaseFile, rating: Rating, earlier: Rating | None, number: int) ->
 
 
 def _texts(rating: Rating | None) -> dict[str, Any]:
-    return dict(rating.note.texts) if rating and rating.note else {}
+    return dict(rating.texts) if rating else {}

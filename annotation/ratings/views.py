@@ -172,7 +172,7 @@ def _saved(assignment: Assignment) -> dict[str, Any]:
     stored, evidence = assignment.draft.get("answers", {}), assignment.draft.get("evidence", [])
     has_rated = assignment.state == Assignment.State.SUBMITTED or assignment.returning
     if has_rated and not assignment.draft and (rating := blinding.own_rating(assignment)):
-        stored, evidence = rating.answers | (rating.note.texts if rating.note else {}), rating.evidence
+        stored, evidence = rating.answers | rating.texts, rating.evidence
     return _context(assignment, assignment.item.study.codebook.from_stored(stored), evidence, {})
 
 

@@ -104,4 +104,4 @@ class Comparison:
 
 
 def _texts(row: Answered) -> list[str]:
-    return list(row.note.texts.values()) if row.note else []
+    return list(row.texts.values())

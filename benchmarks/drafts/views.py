@@ -15,11 +15,11 @@ from benchmarks.curation.mix import label_mix
 from benchmarks.curation.selection import DROP, KEEP, Filter
 from benchmarks.drafts import actions, forms
 from benchmarks.drafts.plan import Curation, Plan
-from benchmarks.freezing.consistency import one_moment
 from benchmarks.labels.source import HARD
 from benchmarks.models import Draft
 from benchmarks.releases import queries
 from clinquorum.core.access import Request, allow
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.models import Job

@@ -13,7 +13,6 @@ from benchmarks.content.header import Header, Parent, new_canary
 from benchmarks.content.items import Item
 from benchmarks.drafts.plan import Curation, Plan
 from benchmarks.freezing import storing
-from benchmarks.freezing.consistency import one_moment
 from benchmarks.freezing.spool import Spool
 from benchmarks.labels.columns import item_columns, vote_columns
 from benchmarks.labels.datasheet import datasheet
@@ -23,6 +22,7 @@ from benchmarks.labels.tally import Tally
 from benchmarks.models import Release
 from clinquorum import __version__
 from clinquorum.core.access import Actor
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job
 

@@ -64,25 +64,14 @@ def install() -> None:
 
 
 def remove() -> None:
+    drop = "DROP TRIGGER {}" if connection.vendor == "sqlite" else "DROP FUNCTION {}() CASCADE"
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
-            drop = "DROP TRIGGER {}"
-        else:
-            cursor.execute("SELECT proname FROM pg_proc WHERE pronamespace = current_schema()::regnamespace")
-            drop = "DROP FUNCTION {}() CASCADE"
-        for (name,) in cursor.fetchall():
-            if name.startswith(PREFIX):
-                cursor.execute(drop.format(name))
+        for name in _names("SELECT proname FROM pg_proc WHERE pronamespace = current_schema()::regnamespace"):
+            cursor.execute(drop.format(name))
 
 
 def missing() -> list[str]:
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
-        else:
-            cursor.execute("SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D'")
-        present = {name for (name,) in cursor.fetchall()}
+    present = _names("SELECT tgname FROM pg_trigger WHERE tgenabled <> 'D'")
     return [guard.name for guard in GUARDS if guard.name not in present]
 
 
@@ -93,6 +82,14 @@ def before_migrating(plan: Sequence[Any] = (), **_: object) -> None:
 
 def after_migrating(**_: object) -> None:
     install()
+
+
+def _names(on_postgresql: str) -> list[str]:
+    """Ours, among SQLite's triggers or among the names that this query gives."""
+    on_sqlite = "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+    with connection.cursor() as cursor:
+        cursor.execute(on_sqlite if connection.vendor == "sqlite" else on_postgresql)
+        return [name for (name,) in cursor.fetchall() if name.startswith(PREFIX)]
 
 
 def _statements(guard: Guard) -> Iterator[str]:

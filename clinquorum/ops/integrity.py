@@ -7,10 +7,10 @@ from django.db import connection
 
 from annotation.consensus import casefile, settling
 from annotation.models import Item, Outcome, Study
-from benchmarks.freezing.consistency import one_moment
 from benchmarks.models import Release
 from benchmarks.releases import queries as releases
 from clinquorum.core import triggers
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 
 # The rest of an item's standing is the queue's, and follows changes to the panel a moment later.
@@ -78,10 +78,9 @@ def _rebuilt(study: Study) -> Iterator[tuple[casefile.CaseFile, list[str]]]:
 
 
 def _by_item(items: list[Item], rows: list[Outcome], study: Study) -> dict[int, dict[str, object]]:
-    current = {(question.key, question.meaning) for question in study.codebook.questions}
     outcomes: dict[int, dict[str, object]] = {item.pk: {} for item in items}
     for row in rows:
-        if (row.question, row.meaning) in current:
+        if (row.question, row.meaning) in study.codebook.meanings:
             outcomes[row.item_id][row.question] = (row.blind, row.kind, row.value)
     return outcomes
 

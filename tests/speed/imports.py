@@ -2,14 +2,12 @@
 
 import csv
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from tests.speed._commands import measure
 from tests.support.installation import Installation
 
 WORDS = [
@@ -85,23 +83,6 @@ FILES = {
 }
 
 
-def measure(installation, *arguments):
-    """What the command added, its seconds, and its peak resident memory in MB."""
-    started = time.monotonic()
-    command = [*installation.program, *map(str, arguments), "--json"]
-    with (
-        tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen(command, env=installation.env, stdout=subprocess.PIPE, stderr=log) as process,
-    ):
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(f"{arguments[0]} failed:\n{log.read()}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return json.loads(output)["added"], time.monotonic() - started, peak
-
-
 def main(count):
     over = False
     with tempfile.TemporaryDirectory() as name, Installation(Path(name)) as installation:
@@ -114,11 +95,12 @@ def main(count):
                 Path(name, "study.toml").write_text(f'slug = "s{number}"')
                 installation.run("create_study", "study.toml")
             command = ("import_ratings", "s0") if is_ratings else ("import_transcripts", f"s{number}")
-            added, seconds, peak = measure(installation, *command, path)
+            output, seconds, _, peak = measure(installation, *command, path)
             over |= peak >= MOST_MB
             size = path.stat().st_size / 1e6
             print(
-                f"{filename:18} {size:5.0f} MB  {added:7,} added  {seconds:6.1f} s  {peak:4.0f} MB of memory",
+                f"{filename:18} {size:5.0f} MB  {output['added']:7,} added  {seconds:6.1f} s  "
+                f"{peak:4.0f} MB of memory",
                 flush=True,
             )
             path.unlink()

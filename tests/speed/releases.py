@@ -1,15 +1,13 @@
 """Freezing and exporting 5,000 items with 25,000 ratings: python -m tests.speed.releases [ITEMS]"""
 
 import csv
-import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from tests.speed._commands import measure
 from tests.speed.imports import write_records
 from tests.support.installation import Installation
 
@@ -32,18 +30,6 @@ def write_ratings(file, count):
             ]
             reason = f"Turn {rater + 1} of {item} shows a wish to die, and the reply asks about it with care."
             rows.writerow([f"c{item}", f"r{rater}", *given, reason])
-
-
-def measure(installation, *arguments):
-    """A command's seconds on the clock and of CPU, and its peak resident memory in MB."""
-    started, command = time.monotonic(), [*installation.program, *map(str, arguments)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env=installation.env, cwd=installation.folder, **quiet) as process:
-        errors = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, errors.decode()
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    return time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak
 
 
 def fill(installation, count):
@@ -69,7 +55,7 @@ def main(count):
             reference, folder = f"speed@{n}.0.0", Path(name, f"export-{n}")
             given = (("speed", reference, "--splits", "keep"), (reference, folder), (folder,))
             for command, arguments in zip(runs, given, strict=True):
-                runs[command].append(measure(installation, command, *arguments))
+                runs[command].append(measure(installation, command, *arguments)[1:])
         assert len((folder / "votes/public.jsonl").read_bytes().splitlines()) == 5 * count
     print(f"{count:,} items of 4 KB and {5 * count:,} ratings. Medians of {RUNS} after a first run.")
     figures = {

@@ -7,10 +7,8 @@ response, so that neither side's start-up counts.
 import asyncio
 import json
 import multiprocessing
-import os
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +18,7 @@ from pathlib import Path
 import openai
 from aiohttp import web
 
+from tests.speed._commands import measure
 from tests.support.endpoint import completion
 from tests.support.installation import ROOT, Installation
 
@@ -83,15 +82,8 @@ def engine(installation, url, grid):
     file.write_text(
         f'release = "speed@1.0.0"\nprotocol = "label"\nconcurrency = {IN_FLIGHT}\n{grid}\n{model}'
     )
-    command = [*installation.program, "run_evaluation", str(file), "--json"]
-    with subprocess.Popen(
-        command, env=installation.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as process:
-        output = process.stdout.read()
-        _, _, usage = os.wait4(process.pid, 0)
-    return json.loads(output)["calls"]["ok"], usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e6
+    measured = measure(installation, "run_evaluation", file)
+    return measured.output["calls"]["ok"], measured.peak_mb
 
 
 def measure_rate(installation, url):

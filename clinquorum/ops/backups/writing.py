@@ -12,8 +12,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from benchmarks.freezing.consistency import one_moment
 from clinquorum import __version__
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 from clinquorum.ops.backups import layout
 

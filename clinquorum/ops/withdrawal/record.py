@@ -97,6 +97,6 @@ def _work(auditor: Auditor, study: Study) -> Section:
 
 def _answers(rows: QuerySet[Any], study: Study) -> list[Section]:
     return [
-        {"at": row.created_at, "answers": row.answers | (row.note.texts if row.note else {})}
+        {"at": row.created_at, "answers": row.answers | row.texts}
         for row in rows.filter(item__study=study).select_related("note").order_by("id")
     ]
