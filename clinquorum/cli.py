@@ -15,8 +15,6 @@ def main() -> None:
     if arguments == ["--version"]:
         print(__version__)
         return
-    # At the default of 700, bulk work spends a fifth of its time looking for cycles that it does not make.
-    gc.set_threshold(50_000)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "clinquorum.settings")
     # The settings choose the data folder, and they load before a command sees its arguments.
     if arguments[:1] == ["serve"] and "--demo" in arguments:
@@ -27,3 +25,6 @@ def main() -> None:
         sys.exit(str(refusal))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        # Or Python would search every module for cycles on its way out.
+        gc.freeze()

@@ -1,5 +1,6 @@
 """Settings, all taken from the environment. docs/running.md lists the variables."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from clinquorum.core.errors import Refusal
 env = environ.Env()
 # NumPy would spread a report over every core, which is no quicker and leaves none for clinicians.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At the default of 700, bulk work spends a fifth of its time looking for cycles that it does not make.
+gc.set_threshold(50_000)
 
 # A wheel holds the templates and static files inside the package; a checkout holds them beside it.
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -65,7 +68,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
     }
 else:
-    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
+    # Only the statements of `core.compiled` are ever prepared.
+    _database["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 2, **_database.get("OPTIONS", {})}
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -99,8 +99,8 @@ def _load(study: Study, ratings: QuerySet[Rating]) -> tuple[list[inputs.Rating],
         return date.fromisoformat(text) if text else None
 
     digests = dict(study.items.values_list("id", "digest"))
-    # A correction follows the rating that it corrects.
-    rows = ratings.order_by("item", "auditor", "id").values_list(
+    rows = ratings.values_list(
+        "id",
         "item",
         "auditor",
         "specialty",
@@ -108,28 +108,28 @@ def _load(study: Study, ratings: QuerySet[Rating]) -> tuple[list[inputs.Rating],
         Cast("answers", TextField()),
         Cast("unblinded", TextField()),
     )
-    loaded, left_out = [], set()
-    for item, rater, specialty, day, text, unblinded in rows.iterator(chunk_size=10_000):
+    loaded, left_out = {}, set()
+    for pk, item, rater, specialty, day, text, unblinded in rows.iterator(chunk_size=10_000):
         answers = answers_in(text)
         if unblinded != "[]":
             seen = codebook.from_stored(dict.fromkeys(json.loads(unblinded), True)).keys() & answers.keys()
             left_out |= {(item, rater, key) for key in seen}
             answers = {key: value for key, value in answers.items() if key not in seen}
-        loaded.append(inputs.Rating(item, digests.get(item, ""), rater, specialty, day_in(day), answers))
-    return loaded, len(left_out)
+        loaded[pk] = inputs.Rating._make(
+            (item, digests.get(item, ""), rater, specialty, day_in(day), answers)
+        )
+    # A correction follows the rating that it corrects. The database would sort whole rows, answers and all.
+    return [loaded[pk] for pk in sorted(loaded)], len(left_out)
 
 
 def _with_work(
     study: Study, panel: Mapping[int, Rater], ratings: Sequence[inputs.Rating]
 ) -> dict[int, Rater]:
-    """The raters, with their skips and the seconds from opening each item to submitting it."""
-    skipped = Assignment.objects.filter(auditor__in=list(panel), state=Assignment.State.SKIPPED)
-    by_study = (
-        skipped.exclude(purpose=Purpose.PRACTICE).values_list("auditor", "item__study").annotate(Count("id"))
-    )
-    skips = {auditor: count for auditor, study_id, count in by_study if study_id == study.pk}
+    """The raters, with their skips and the seconds that each item took. `ratings` is in order of arrival."""
+    skipped = Assignment.objects.filter(auditor__in=list(panel), state=Assignment.State.SKIPPED, study=study)
+    skips = dict(skipped.exclude(purpose=Purpose.PRACTICE).values_list("auditor").annotate(Count("id")))
     rated: dict[int, list[int]] = defaultdict(list)
-    for rating in sorted(filter(attrgetter("when"), ratings), key=attrgetter("when")):
+    for rating in filter(attrgetter("when"), ratings):
         rated[rating.rater].append(rating.item)
 
     def seconds(auditor: int) -> tuple[float, ...]:

@@ -127,11 +127,6 @@ class Codebook:
         return {question.key: question for question in self.questions}
 
     @cached_property
-    def meanings(self) -> frozenset[tuple[str, int]]:
-        """Each question's key, with the version of its meaning."""
-        return frozenset((question.key, question.meaning) for question in self.questions)
-
-    @cached_property
     def level(self) -> Question | None:
         """The question that says whether an item is urgent, where there is one."""
         return next((question for question in self.questions if question.urgent), None)

@@ -10,7 +10,7 @@ from annotation.models import (
     Intervention,
     Item,
     Member,
-    Outcome,
+    Outcomes,
     Purpose,
     Rating,
     Revote,
@@ -69,8 +69,8 @@ def stepped_aside(items: list[int]) -> QuerySet[Assignment, Any]:
 
 
 @compiled
-def outcomes(items: list[int]) -> QuerySet[Outcome]:
-    return Outcome.objects.filter(item__in=items)
+def outcomes(items: list[int]) -> QuerySet[Outcomes]:
+    return Outcomes.objects.filter(item__in=items)
 
 
 def _skips() -> QuerySet[Assignment]:

@@ -1,6 +1,5 @@
 """Stores what the rules make of an item. None of it is a source of truth: all can be worked out again."""
 
-import json
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
@@ -12,9 +11,9 @@ from django.utils import timezone
 from annotation.consensus import casefile, rows, rules
 from annotation.consensus.casefile import CaseFile
 from annotation.consensus.terms import Blind, Stage
-from annotation.models import Intervention, Item, Outcome, Study
+from annotation.models import Intervention, Item, Outcome, Outcomes, Study
 from annotation.models.item import ANYONE, packed
-from clinquorum.core import jobs
+from clinquorum.core import jobs, writes
 from clinquorum.core.models import Job
 
 # Few enough that a clinician never waits long for SQLite's one write lock.
@@ -44,21 +43,13 @@ def standing(case: CaseFile) -> dict[str, Any]:
     }
 
 
-def outcomes(case: CaseFile) -> list[Outcome]:
-    questions = case.study.codebook.by_key
-    return [
-        Outcome(
-            study_id=case.study.pk,
-            item_id=case.item.pk,
-            question=key,
-            meaning=questions[key].meaning,
-            blind=finding.blind.value,
-            kind=finding.kind.value if finding.kind else "",
-            value=finding.summary or finding.value,
-        )
-        for key, finding in case.verdict.findings.items()
-        if finding.blind is not Blind.OPEN
-    ]
+def outcomes(case: CaseFile) -> dict[str, Outcome]:
+    """By question."""
+    return {
+        key: Outcome(found.blind.value, found.kind.value if found.kind else "", found.summary or found.value)
+        for key, found in case.verdict.findings.items()
+        if found.blind is not Blind.OPEN
+    }
 
 
 def settle(study: Study, items: Sequence[Item]) -> list[CaseFile]:
@@ -78,14 +69,14 @@ def store(study: Study, cases: Sequence[CaseFile]) -> None:
         for case in cases
         if _review_ends(case)
     )
-    changes: dict[tuple[tuple[str, Any], ...], list[int]] = {}
+    changes: dict[tuple[str, ...], list[Item]] = {}
     for case in cases:
         changed = {name: value for name, value in standing(case).items() if getattr(case.item, name) != value}
         vars(case.item).update(changed)
         if changed:
-            changes.setdefault(tuple(changed.items()), []).append(case.item.pk)
-    for fields, ids in changes.items():
-        Item.objects.filter(pk__in=ids).update(**dict(fields))
+            changes.setdefault(tuple(changed), []).append(case.item)
+    for fields, items in changes.items():
+        writes.update(items, fields)
     _store_outcomes(study, cases)
 
 
@@ -159,22 +150,19 @@ def _review_ends(case: CaseFile) -> bool:
 
 
 def _store_outcomes(study: Study, cases: Sequence[CaseFile]) -> None:
-    def content(row: Outcome) -> tuple[Any, ...]:
-        return (
-            row.item_id,
-            row.question,
-            row.meaning,
-            row.blind,
-            row.kind,
-            json.dumps(row.value, sort_keys=True),
-        )
-
-    wanted = {content(row): row for case in cases for row in outcomes(case)}
-    stale = [
-        row.pk
-        for row in rows.outcomes([case.item.pk for case in cases])
-        if wanted.pop(content(row), None) is None and (row.question, row.meaning) in study.codebook.meanings
-    ]
-    if stale:
-        Outcome.objects.filter(pk__in=stale).delete()
-    Outcome.objects.bulk_create(wanted.values())
+    """Those under a question's earlier meaning stay."""
+    stored = {row.item_id: row for row in rows.outcomes([case.item.pk for case in cases])}
+    current = {question.stored_key for question in study.codebook.questions}
+    changed, emptied = [], []
+    for case in cases:
+        was = stored.get(case.item.pk)
+        earlier = {key: outcome for key, outcome in was.by_key.items() if key not in current} if was else {}
+        if wanted := earlier | study.codebook.to_stored(outcomes(case)):
+            row = Outcomes.of(case.item.pk, wanted)
+            if was is None or (was.kinds, was.labels) != (row.kinds, row.labels):
+                changed.append(row)
+        elif was:
+            emptied.append(was.pk)
+    if emptied:
+        Outcomes.objects.filter(pk__in=emptied).delete()
+    writes.insert(changed, on_conflict="replace")

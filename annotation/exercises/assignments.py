@@ -17,7 +17,7 @@ def hand_out(member: Member, item_id: int, purpose: str) -> Assignment | None:
     """Open or renew their assignment on this item. Call it in a transaction that has locked the member."""
     case = casefile.lock(member.study, item_id)
     mine = case.item.assignments.filter(auditor=member.auditor, purpose=purpose).first()
-    assignment = mine or Assignment(auditor=member.auditor, purpose=purpose)
+    assignment = mine or Assignment(study=member.study, auditor=member.auditor, purpose=purpose)
     assignment.item = case.item
     return assignment if assignment.state in UNFINISHED and renew(case, assignment) else None
 

@@ -20,7 +20,7 @@ def next_check(member: Member, has_work: Callable[[Member], bool]) -> Assignment
     """The check that they hold, or a new one if it is the turn of one. None comes after the last seat."""
     if not (member.study.repeat_percent or member.study.reference_percent):
         return None
-    own = member.auditor.assignments.filter(item__study=member.study).exclude(purpose=Purpose.PRACTICE)
+    own = member.auditor.assignments.filter(study=member.study).exclude(purpose=Purpose.PRACTICE)
     with transaction.atomic():
         if not Member.objects.select_for_update().filter(pk=member.pk, active=True):
             return None

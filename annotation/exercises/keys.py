@@ -12,7 +12,7 @@ from annotation.codebooks.schema import Kind, Question
 from annotation.consensus import casefile, settling
 from annotation.consensus.terms import Stage
 from annotation.exercises import practice
-from annotation.models import AnswerKey, Assignment, Item, Purpose, Study, Unblinding
+from annotation.models import AnswerKey, Assignment, Item, Outcomes, Purpose, Study, Unblinding
 from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Invalid, Refusal
@@ -86,7 +86,7 @@ def set_key(
     AnswerKey.objects.update_or_create(item=item, defaults=key)
     if item.exercise != kind:
         Item.objects.filter(pk=item.pk).update(exercise=kind)
-        item.outcomes.all().delete()
+        Outcomes.objects.filter(item=item).delete()
         item.assignments.filter(state=Assignment.State.OPEN).update(state=Assignment.State.LAPSED)
     record_seen(actor, [item])
     # Without the item's id: an admin who also rates could learn from the log which items are references.

@@ -27,11 +27,13 @@ def hidden_checks(viewer: Actor, study: Study) -> list[Section]:
     if blinding.on_panel(viewer, study):
         ratings = ratings.exclude(auditor__user=viewer)
     repeated = ratings.filter(purpose=Purpose.REPEAT)
+    repeats = _latest(repeated)
     again = repeated.filter(item=OuterRef("item"), auditor=OuterRef("auditor"))
-    first = _latest(ratings.filter(Exists(again), purpose=Purpose.SEAT, item__in=repeated.values("item")))
+    seated = ratings.filter(Exists(again), purpose=Purpose.SEAT, item__in=repeated.values("item"))
+    first = _latest(seated) if repeats else {}
     references = _latest(ratings.filter(purpose=Purpose.REFERENCE))
     keys = dict(AnswerKey.objects.filter(item__study=study).values_list("item", "answers"))
-    by_repeats = _checks(study, _latest(repeated), first)
+    by_repeats = _checks(study, repeats, first)
     by_references = _checks(study, references, {row: keys.get(row[1], {}) for row in references})
     return [
         {

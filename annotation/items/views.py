@@ -40,7 +40,9 @@ def items(request: Request, slug: str) -> HttpResponse:
                 Q(external_id__icontains=search) | Q(pk__in=Conversation.opening_with(search))
             )
         found = found.filter(Q(stage=state) | Q(outcome=state)) if state else found
-    page = pages.paged(request, found.order_by("id").values_list("id", flat=True))
+    ids = found.order_by("id").values_list("id", flat=True)
+    # A search reads every item, so it runs once, and not again for the count.
+    page = pages.paged(request, list(ids) if search else ids)
     listed = Item.objects.filter(pk__in=list(page)).select_related("conversation").order_by("id")
     page.object_list = list(listed.defer("conversation__messages", "conversation__metadata"))
     shown = blinding.visible_items(request.user, study).filter(pk__in=[item.pk for item in page]).in_bulk()

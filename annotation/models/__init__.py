@@ -11,7 +11,7 @@ from annotation.models.later_rounds import Adjudication, Revote
 from annotation.models.member import Member
 from annotation.models.onboarding import Consent, ConsentForm, Declaration
 from annotation.models.origin import Origin
-from annotation.models.outcome import Outcome
+from annotation.models.outcome import Outcome, Outcomes
 from annotation.models.profile import Profile
 from annotation.models.rating import Note, Purpose, Rating
 from annotation.models.safety import Alert, FormerText, Hold
@@ -39,6 +39,7 @@ __all__ = [
     "Note",
     "Origin",
     "Outcome",
+    "Outcomes",
     "Profile",
     "Purpose",
     "Rating",

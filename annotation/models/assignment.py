@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotation.models.auditor import Auditor
 from annotation.models.item import Item
 from annotation.models.rating import Purpose
+from annotation.models.study import Study
 
 
 class Assignment(models.Model):
@@ -23,6 +24,8 @@ class Assignment(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    # The item's, so that a rater's work in a study is counted without a look at each item.
+    study = models.ForeignKey(Study, models.PROTECT, related_name="+", db_index=False)
     auditor = models.ForeignKey(Auditor, models.PROTECT, related_name="assignments", db_index=False)
     purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.SEAT)
     # The rater has a seat on the item already, and returns for the questions that were reopened.
@@ -46,7 +49,9 @@ class Assignment(models.Model):
         ]
         indexes = [
             # It alone answers how many a rater has done, in all or today.
-            models.Index(fields=["auditor", "state", "item", "purpose", "ended_at"], name="assignment_tally"),
+            models.Index(
+                fields=["auditor", "state", "study", "purpose", "ended_at", "item"], name="assignment_tally"
+            ),
             models.Index(fields=["item", "auditor"], name="assignment_by_rater"),
             models.Index("auditor", Coalesce("ended_at", "started_at"), name="assignment_history"),
         ]

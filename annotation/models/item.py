@@ -85,6 +85,14 @@ class Item(models.Model):
             models.Index(fields=["study", "stage", "-priority", "shuffle"], name="item_queue"),
             models.Index(fields=["study", "digest"], name="item_digest"),
             models.Index(fields=["study", "id"], name="item_order"),
+            # It alone answers how far a study has come.
+            models.Index(
+                fields=[
+                    *("study", "outcome", "stage", "user_turns", "assistant_turns"),
+                    *("exercise", "held", "rating_count", "batch"),
+                ],
+                name="item_counts",
+            ),
             models.Index(fields=["study"], name="item_held", condition=models.Q(held=True)),
             models.Index(
                 fields=["review_due"], name="item_review_due", condition=models.Q(review_due__isnull=False)

@@ -102,7 +102,15 @@ class Rating(Answered):
                 name="seat_and_batch_fit_the_channel",
             ),
         ]
-        indexes = [models.Index(fields=["item", "auditor"], name="rating_by_rater")]
+        indexes = [
+            models.Index(fields=["item", "auditor"], name="rating_by_rater"),
+            # As two conditions, since SQLite does not see that an equality falls within an IN.
+            models.Index(
+                fields=["purpose", "item"],
+                condition=Q(purpose="repeat") | Q(purpose="reference"),
+                name="rating_checks",
+            ),
+        ]
 
     @property
     def seated_answers(self) -> dict[str, Value]:

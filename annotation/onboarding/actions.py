@@ -58,5 +58,5 @@ def allow_another_attempt(*, actor: Actor, member: Member) -> None:
     require(actor, Permission.MANAGE_STUDIES)
     if not Member.objects.filter(pk=member.pk, admitted_at=None).update(practice_since=timezone.now()):
         raise Refusal("They are already past the practice.")
-    member.auditor.assignments.filter(item__study=member.study_id, purpose=Purpose.PRACTICE).delete()
+    member.auditor.assignments.filter(study=member.study_id, purpose=Purpose.PRACTICE).delete()
     audit.record(actor, "practice.reopened", member, study=member.study_id)

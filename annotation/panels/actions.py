@@ -70,5 +70,5 @@ def follow_access_change(user: User) -> None:
 def _follow(member: Member) -> None:
     settling.follow_panel(member.study)
     if not Member.objects.able().filter(pk=member.pk, rates=True).exists():
-        leases = member.auditor.assignments.filter(item__study=member.study, state=Assignment.State.OPEN)
+        leases = member.auditor.assignments.filter(study=member.study, state=Assignment.State.OPEN)
         leases.update(state=Assignment.State.LAPSED)

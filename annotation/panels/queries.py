@@ -1,10 +1,10 @@
 from collections import Counter
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import Http404
 
 from annotation import specialties
-from annotation.models import Assignment, Item, Member, Purpose, Study
+from annotation.models import Assignment, Member, Purpose, Study
 from annotation.statistics.wording import listed
 from clinquorum.core.compiled import compiled
 from clinquorum.core.errors import Forbidden
@@ -43,9 +43,7 @@ def _in_study_named(user: int, slug: str) -> QuerySet[Member]:
 
 def roster(study: Study, members: QuerySet[Member]) -> list[tuple[Member, int, int]]:
     """Each of these members, with how many items they have rated and skipped."""
-    # No join, so that SQLite starts from the index that has them counted in order.
-    here = Exists(Item.objects.filter(pk=OuterRef("item"), study=study))
-    given = Assignment.objects.filter(here, auditor__in=[member.auditor_id for member in members])
+    given = Assignment.objects.filter(study=study, auditor__in=[member.auditor_id for member in members])
     given = given.exclude(purpose=Purpose.PRACTICE)
     work = given.values_list("auditor", "state").annotate(rows=Count("*"))
     counts = {(auditor, state): count for auditor, state, count in work}

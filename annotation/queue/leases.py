@@ -14,12 +14,13 @@ from annotation.consensus.casefile import CaseFile
 from annotation.consensus.terms import Stage
 from annotation.exercises import checks
 from annotation.exercises.assignments import UNFINISHED
-from annotation.models import Assignment, Auditor, Item, Member, Purpose, Study
+from annotation.models import Assignment, Auditor, Member, Purpose, Study
 from annotation.onboarding import gate
 from annotation.panels.queries import membership
 from annotation.queue import candidates
 from annotation.ratings import asking
 from annotation.wellbeing import caps
+from clinquorum.core import writes
 from clinquorum.core.compiled import compiled
 from clinquorum.core.models import User
 
@@ -81,15 +82,16 @@ def lease(case: CaseFile, auditor: Auditor, *, showing: bool = True) -> Assignme
             mine.state = Assignment.State.LAPSED
             mine.save(update_fields=["state"])
         return None
-    assignment = mine or Assignment(auditor=auditor, returning=auditor.pk in case.returning)
+    assignment = mine or Assignment(study=case.study, auditor=auditor, returning=auditor.pk in case.returning)
     assignment.item = case.item
     if showing:
         assignment.questions = asking.to_ask(case, assignment)
     assignment.state = Assignment.State.OPEN
     assignment.lease_until = timezone.now() + timedelta(minutes=case.study.lease_minutes)
-    assignment.save()
+    writes.insert([assignment], on_conflict="replace")
     if case.item.priority == 0 and case.verdict.stage is Stage.BLIND:
-        Item.objects.filter(pk=case.item.pk).update(priority=1)
+        case.item.priority = 1
+        writes.update([case.item], ["priority"])
     return assignment
 
 
@@ -114,7 +116,7 @@ def free_seat(case: CaseFile, auditor: Auditor, *, holds_lease: bool) -> int | N
 @compiled
 def _in_hand(auditor: int, study: int) -> QuerySet[Assignment]:
     held = Assignment.objects.filter(auditor=auditor, state=Assignment.State.OPEN, purpose=Purpose.SEAT)
-    return held.filter(item__study=study, item__batch__published_at__isnull=False).order_by("-lease_until")
+    return held.filter(study=study, item__batch__published_at__isnull=False).order_by("-lease_until")
 
 
 @compiled

@@ -47,7 +47,7 @@ def work_for(user: User) -> list[Work]:
 
 
 def work_in(member: Member) -> Work:
-    own = member.auditor.assignments.filter(item__study=member.study).exclude(purpose=Purpose.PRACTICE)
+    own = member.auditor.assignments.filter(study=member.study).exclude(purpose=Purpose.PRACTICE)
     return Work(
         member=member,
         to_rate=member.rates and candidates.any_open(member),

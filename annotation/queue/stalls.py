@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -44,19 +45,19 @@ def find(study: Study) -> dict[Stall, list[int]]:
         admitted = Q(open_to=ANYONE) | Q(open_to__contains=packed([specialty]) or ANYONE)
         seatable |= admitted & blinding.blind_to_any(auditors)
     doubtful = blind.filter(~Q(awaiting="") | ~seatable).values_list("id", "open_to", "awaiting")
-    for item_id, open_to, awaiting in sorted(doubtful):
+    for item_id, open_to, awaiting in doubtful.order_by("id"):
         if not awaiting:
             stalls[_blind_stall(open_to)].append(item_id)
         elif shut_out.issuperset(map(int, unpacked(awaiting))):
             stalls[replace(AWAITS_THE_SHUT_OUT, stage=Stage.BLIND)].append(item_id)
 
     # Imported ratings can leave thousands here. With no rater on the panel, no case file is needed.
-    unsettled = study.items.in_play().filter(stage=Stage.ADJUDICATION, awaiting="").order_by("id")
+    unsettled = study.items.in_play().filter(stage=Stage.ADJUDICATION, awaiting="")
     panel = list(study.members.able().values_list("auditor", flat=True))
     own = Exists(Rating.objects.filter(item=OuterRef("pk"), auditor__in=panel))
-    if foreign := list(unsettled.filter(~own).values_list("id", flat=True)):
+    if foreign := sorted(unsettled.filter(~own).values_list("id", flat=True)):
         stalls[NEEDS_AN_OUTSIDER] = foreign
-    rated_here = list(unsettled.filter(own))
+    rated_here = sorted(unsettled.filter(own), key=attrgetter("pk"))
     for start in range(0, len(rated_here), CHUNK):
         for case in casefile.load(study, rated_here[start : start + CHUNK]):
             stalls[_adjudication_stall(case)].append(case.item.pk)

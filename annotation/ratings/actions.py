@@ -21,7 +21,7 @@ from annotation.queue import leases
 from annotation.ratings import asking, revisions
 from annotation.safety import alerts, holds
 from annotation.wellbeing import active_time, caps
-from clinquorum.core import audit
+from clinquorum.core import audit, writes
 from clinquorum.core.compiled import compiled
 from clinquorum.core.errors import Forbidden, Invalid, Refusal
 from clinquorum.core.models import User
@@ -81,8 +81,8 @@ def submit(
         if wanted:
             rating.channel = channel
             if rating.note:
-                rating.note.save()
-            rating.save()
+                writes.create(rating.note)
+            writes.create(rating)
             if not correcting:
                 _update(assignment, state=Assignment.State.SUBMITTED, ended_at=timezone.now(), draft={})
             # Without the item's id: an admin who also rates could count an item's seats from the log.
@@ -182,7 +182,7 @@ def _keep_draft(assignment: Assignment, draft: Mapping[str, Any]) -> None:
 
 def _update(assignment: Assignment, **fields: Any) -> None:
     vars(assignment).update(fields)
-    assignment.save(update_fields=list(fields))
+    writes.update([assignment], list(fields))
 
 
 def _checked_evidence(assignment: Assignment, evidence: Sequence[int]) -> list[int]:

@@ -1,11 +1,20 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import Http404
 
-from annotation.models import Adjudication, Assignment, Conversation, Item, Member, Purpose, Unblinding
+from annotation.models import (
+    Adjudication,
+    Assignment,
+    Conversation,
+    ImportBatch,
+    Item,
+    Member,
+    Purpose,
+    Unblinding,
+)
 from annotation.panels.queries import memberships
 from annotation.readers.records import Message
 from clinquorum.core.compiled import compiled
@@ -42,8 +51,10 @@ def _own(user: int, assignment_id: UUID) -> QuerySet[Assignment]:
 
 def history(member: Member, search: str = "") -> QuerySet[Assignment, UUID]:
     """The ids of what they have rated, skipped or left as a draft, latest first. Whole rows sort slowly."""
-    own = member.auditor.assignments.filter(item__study=member.study, item__batch__published_at__isnull=False)
-    own = own.exclude(state=Assignment.State.LAPSED, draft={}).exclude(purpose=Purpose.PRACTICE)
+    own = member.auditor.assignments.filter(study=member.study_id)
+    withdrawn = ImportBatch.objects.filter(study=member.study_id, published_at=None)
+    own = own.exclude(item__in=Item.objects.filter(batch__in=withdrawn))
+    own = own.filter(~Q(state=Assignment.State.LAPSED) | ~Q(draft={})).exclude(purpose=Purpose.PRACTICE)
     own = own.filter(item__in=Conversation.opening_with(search)) if search else own
     return own.order_by(Coalesce("ended_at", "started_at").desc()).values_list("id", flat=True)
 

@@ -3,11 +3,14 @@
 from collections import Counter
 from typing import Any
 
+from django.db import connection
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.codebooks.schema import Kind
 from annotation.consensus.terms import Blind, OutcomeKind, Stage
-from annotation.models import Item, Outcome, Study
+from annotation.models import Item, Study
+from annotation.models.outcome import read_kinds
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 
 STAGE_LABELS = {
@@ -61,28 +64,24 @@ def item_counts(study: Study) -> dict[str, Any]:
 
 def question_counts(study: Study, among: Q | None = None) -> dict[str, dict[str, Any]]:
     """By question, among these items or all: where the blind round stands, and how it was settled."""
-    items = study.items.published()
-    # An index counts them all at once. Items outside `published` have no votes, and so no rows.
-    rows = _tally(Outcome.objects.filter(study=study), 1)
-    if among is not None:
-        # Those left out have far fewer rows. In one query, so that no vote can fall between the two counts.
-        # The slice leaves none out. It has PostgreSQL find the items once, and not for each outcome.
-        others = Item.objects.filter(~among, study=study).values("id")[: 2**62]
-        rows = rows.union(_tally(Outcome.objects.filter(item__in=others), -1), all=True)
-        items = items.filter(among)
-    shapes = list(items.values_list("user_turns", "assistant_turns").annotate(Count("id")))
-    rows_by_kind = list(rows)
+    items = study.items.published().filter(among or Q())
+    with one_moment():
+        shapes, alike = _shapes(items), _settled_alike(items)
+    settled: Counter[tuple[str, tuple[str, str]]] = Counter()
+    for stored, count in alike.items():
+        for outcome in read_kinds(stored).items():
+            settled[outcome] += count
     counts = {}
     for question in study.codebook.questions:
         if question.kind is Kind.TEXT:
             continue
         blind: Counter[str] = Counter()
         kinds: Counter[str] = Counter()
-        for key, meaning, state, kind, count in rows_by_kind:
-            if (key, meaning) == (question.key, question.meaning):
+        for (key, (state, kind)), count in settled.items():
+            if key == question.stored_key:
                 blind[state] += count
                 kinds[kind] += count
-        asked = sum(count for users, assistants, count in shapes if question.is_asked(users, assistants))
+        asked = sum(count for shape, count in shapes.items() if question.is_asked(*shape))
         counts[question.key] = {
             "asked": asked,
             "open": asked - blind.total(),
@@ -95,5 +94,18 @@ def question_counts(study: Study, among: Q | None = None) -> dict[str, dict[str,
     return counts
 
 
-def _tally(rows: QuerySet[Outcome], sign: int) -> QuerySet[Outcome, Any]:
-    return rows.values_list("question", "meaning", "blind", "kind").annotate(rows=Count("*") * sign)
+def _settled_alike(items: QuerySet[Item]) -> dict[str, int]:
+    stored = items.filter(outcomes__isnull=False).values_list("outcomes__kinds")
+    if connection.vendor == "sqlite":
+        # It would group these long texts by sorting them, which takes twice as long.
+        return Counter(kinds for (kinds,) in stored)
+    return dict(stored.annotate(Count("id")))
+
+
+def _shapes(items: QuerySet[Item]) -> Counter[tuple[int, int]]:
+    """How many have each number of user and assistant turns. They are grouped as their index has them."""
+    shapes: Counter[tuple[int, int]] = Counter()
+    rows = items.values_list("outcome", "stage", "user_turns", "assistant_turns").annotate(Count("id"))
+    for _, _, users, assistants, count in rows:
+        shapes[users, assistants] += count
+    return shapes

@@ -9,7 +9,7 @@ from django.db.models.functions import Trunc
 from django.utils import timezone
 
 from annotation.models import ActiveMinute, Auditor, Study
-from clinquorum.core import audit, spreadsheets
+from clinquorum.core import audit, spreadsheets, writes
 from clinquorum.core.access import Actor, require
 from clinquorum.core.roles import Permission
 
@@ -33,7 +33,7 @@ def record(auditor: Auditor, study: Study) -> None:
     minute = ActiveMinute(
         auditor=auditor, study=study, minute=timezone.now().replace(second=0, microsecond=0)
     )
-    ActiveMinute.objects.bulk_create([minute], ignore_conflicts=True)
+    writes.insert([minute], on_conflict="ignore")
 
 
 def worked(

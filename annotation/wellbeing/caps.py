@@ -12,11 +12,12 @@ def reached(member: Member) -> bool:
     """Ratings, revotes and adjudications count. Skips, corrections and practice do not."""
     if member.study.daily_cap is None:
         return False
-    own = {"auditor": member.auditor_id, "item__study": member.study_id}
-    rated = Assignment.objects.filter(**own, state=Assignment.State.SUBMITTED, ended_at__gte=_midnight())
+    own = Assignment.objects.filter(auditor=member.auditor_id, study=member.study_id)
+    rated = own.filter(state=Assignment.State.SUBMITTED, ended_at__gte=_midnight())
     done = rated.exclude(purpose=Purpose.PRACTICE).count()
     for model in (Revote, Adjudication):
-        done += model.objects.filter(**own, created_at__gte=_midnight()).count()
+        today = model.objects.filter(auditor=member.auditor_id, created_at__gte=_midnight())
+        done += today.filter(item__study=member.study_id).count()
     return done >= member.study.daily_cap
 
 

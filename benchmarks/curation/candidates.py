@@ -14,8 +14,10 @@ LABEL, OUTCOME, METADATA = "label:", "outcome:", "metadata:"
 ANY_OUTCOME = OUTCOME + "*"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Candidate:
+    """Nothing changes one. It is not frozen only because that would make it three times as slow to build."""
+
     # The row that it came from. Seeded choices never use it, so they come out the same in any database.
     key: int
     id: str

@@ -37,8 +37,10 @@ def label_mix(codebook: Codebook, sets: Sequence[Sequence[Candidate]]) -> list[M
 
 def _alike(items: Sequence[Candidate]) -> list[tuple[Mapping[str, Any], int]]:
     """Most items share their very mapping of labels with others, so each is read once."""
-    labels = {id(candidate.labels): candidate.labels for candidate in items}
-    return [(labels[key], count) for key, count in Counter(id(c.labels) for c in items).items()]
+    labels = [candidate.labels for candidate in items]
+    keys = list(map(id, labels))
+    by_key = dict(zip(keys, labels, strict=True))
+    return [(by_key[key], count) for key, count in Counter(keys).items()]
 
 
 def _of_question(question: Question, sets: Sequence[Sequence[tuple[Mapping[str, Any], int]]]) -> Mix:

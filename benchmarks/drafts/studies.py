@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from django.db.models import Func, OuterRef, QuerySet, Subquery, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
 from msgspec.json import decode
 
@@ -26,10 +26,10 @@ from annotation.models import (
     ImportBatch,
     Intervention,
     Item,
-    Outcome,
     Revote,
     Study,
 )
+from annotation.models.outcome import read_kinds
 from annotation.readers.records import Message
 from annotation.statistics.inputs import Rater
 from benchmarks.content.items import Item as ReleasedItem
@@ -50,18 +50,6 @@ def _as_text(field: str) -> Cast:
     return Cast(field, TextField())
 
 
-class _Lines(Func):
-    """All the rows as one text: a line each, with spaces between columns. Only the last may hold any."""
-
-    function = "group_concat"
-    arg_joiner = " AS text), 'null') || ' ' || COALESCE(CAST("
-    template = "%(function)s(COALESCE(CAST(%(expressions)s AS text), 'null'), '\n')"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="string_agg")
-
-
 class Studies:
     def __init__(self, viewer: Actor, studies: Sequence[Study]) -> None:
         if not studies:
@@ -80,24 +68,20 @@ class Studies:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Items that were settled alike share their labels and outcomes, which are read once."""
-        stored = Outcome.objects.filter(item=OuterRef("pk")).values(
-            all=_Lines("question", "meaning", "kind", "value")
+        rows = self._ready.order_by("id").values_list(
+            *("id", "external_id", "study", "digest", "urgent", "outcomes__labels", "outcomes__kinds"),
+            _as_text("conversation__metadata"),
         )
-        fields = ("id", "external_id", "study", "digest", "urgent", _as_text("conversation__metadata"))
-        read, slugs = cache(self._read_outcomes), {pk: study.slug for pk, study in self.studies.items()}
+        slugs = {pk: study.slug for pk, study in self.studies.items()}
+        labelled, settled, parsed = cache(self._parse_answers), cache(self._read_kinds), cache(decode)
         return [
-            Candidate(key, name, slugs[study], digest, *read(lines), urgent, decode(metadata))
-            for key, name, study, digest, urgent, metadata, lines in self._ready.order_by("id").values_list(
-                *fields, Subquery(stored)
-            )
+            Candidate(key, name, slugs[study], digest, labelled(labels), settled(kinds), urgent, parsed(more))
+            for key, name, study, digest, urgent, labels, kinds, more in rows
         ]
 
-    def _read_outcomes(self, lines: str | None) -> tuple[dict[str, Any], dict[str, str]]:
-        rows = (line.split(" ", 3) for line in lines.split("\n")) if lines else ()
-        stored = {f"{question}@{meaning}": (kind, value) for question, meaning, kind, value in rows}
-        found = self.codebook.from_stored(stored).items()
-        labels = {key: decode(value) if kind else None for key, (kind, value) in found}
-        return labels, {key: kind or PENDING for key, (kind, _) in found}
+    def _read_kinds(self, stored: str | None) -> dict[str, str]:
+        found = self.codebook.from_stored(read_kinds(stored or "{}"))
+        return {key: kind or PENDING for key, (_, kind) in found.items()}
 
     @cached_property
     def withheld(self) -> dict[str, int]:
@@ -105,7 +89,7 @@ class Studies:
         # One count for both, or it would tell them that an item which they rated has split.
         early = "Still in the blind round" + ", or open to the curator's own correction" * on_panel
         held = Counter(held_back(self._items).values())
-        return {early: self._in_play.count() - self._ready.count(), **held}
+        return {early: self._in_play.count() - len(self.candidates), **held}
 
     def check_settled(self) -> None:
         if ImportBatch.objects.unsettled().filter(study__in=self.studies).exists():

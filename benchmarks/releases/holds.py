@@ -43,7 +43,9 @@ def since_freezing(release: Release) -> dict[int, str]:
     reasons = dict.fromkeys(changed.values_list("id", flat=True), "Redacted in its study")
     if held := held_back(Item.objects.filter(pk__in=rows.values("source"))):
         reasons |= {key: held[item] for key, item in rows.values_list("id", "source") if item in held}
-    later = _troubled_excerpts().filter(row__in=rows).values_list("row", flat=True)
+    # Those of all releases are few. Asked for this one's, SQLite goes through its every row.
+    excerpts = _troubled_excerpts().values_list("row", "row__release", "row__text")
+    later = [row for row, of, text in excerpts if of == release.pk and text is not None]
     return dict.fromkeys(later, "Held back or redacted in a screening or an audit") | reasons
 
 

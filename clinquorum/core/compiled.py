@@ -1,11 +1,13 @@
 """Querysets whose SQL is made once. Building and compiling one costs ten times as much as running it.
 
-It is for the few queries behind every rating. Anywhere else, a plain queryset is fast enough.
+It is for the few queries behind every rating and every call to a model. Anywhere else, a plain queryset is
+fast enough.
 """
 
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -89,7 +91,26 @@ class _Statement:
             for name, p in self.params.items()
         }
         self.compiler.as_sql = lambda: (self.sql, params)
-        return list(self.queryset._iterable_class(self.queryset))
+        with _prepared(self.connection):
+            return list(self.queryset._iterable_class(self.queryset))
+
+
+@contextmanager
+def _prepared(connection: Any) -> Iterator[None]:
+    """PostgreSQL takes longer to plan these than to run them, and keeps a plan only for bound parameters."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    from django.db.backends.postgresql.base import ServerBindingCursor
+
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    session = connection.connection
+    usual, session.cursor_factory = session.cursor_factory, ServerBindingCursor
+    try:
+        yield
+    finally:
+        session.cursor_factory = usual
 
 
 def _named(sql: str, params: Sequence[Any]) -> tuple[str, dict[str, Any]]:

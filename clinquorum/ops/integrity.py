@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.db import connection
 
 from annotation.consensus import casefile, settling
-from annotation.models import Item, Outcome, Study
+from annotation.models import Outcomes, Study
 from benchmarks.models import Release
 from benchmarks.releases import queries as releases
 from clinquorum.core import triggers
@@ -62,27 +62,19 @@ def _rebuilt(study: Study) -> Iterator[tuple[casefile.CaseFile, list[str]]]:
             settling.follow_version(study)
             items = list(study.items.published().filter(pk__gt=last).order_by("id")[: settling.CHUNK])
             cases = casefile.load(study, items)
-            stored = _by_item(items, list(Outcome.objects.filter(item__in=items)), study)
+            stored = {row.pk: row.by_key for row in Outcomes.objects.filter(item__in=items)}
         if not items:
             return
         last = items[-1].pk
-        rebuilt = _by_item(items, [row for case in cases for row in settling.outcomes(case)], study)
         for case in cases:
-            was, should, standing = stored[case.item.pk], rebuilt[case.item.pk], settling.standing(case)
+            was = study.codebook.from_stored(stored.get(case.item.pk, {}))
+            should, standing = settling.outcomes(case), settling.standing(case)
             names = [name for name in RESULTS if getattr(case.item, name) != standing[name]]
             names += sorted(key for key in was.keys() | should.keys() if was.get(key) != should.get(key))
             faults = [f"its stored {name} does not follow from its ratings" for name in names]
             if len({rating.seat for rating in case.ratings if rating.seat}) > study.panel:
                 faults.append("it has more seats than the panel")
             yield case, faults
-
-
-def _by_item(items: list[Item], rows: list[Outcome], study: Study) -> dict[int, dict[str, object]]:
-    outcomes: dict[int, dict[str, object]] = {item.pk: {} for item in items}
-    for row in rows:
-        if (row.question, row.meaning) in study.codebook.meanings:
-            outcomes[row.item_id][row.question] = (row.blind, row.kind, row.value)
-    return outcomes
 
 
 def _release_faults(release: Release) -> Iterator[str]:

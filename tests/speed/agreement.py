@@ -58,7 +58,7 @@ def fill(items, raters):
             form = {"specialty": panel[rater].specialty, "answers": answers, "seat": seat, "channel": "api"}
             ratings.append(Rating(**own, **form, codebook_version=study.codebook_version, created_at=when))
             times = {"started_at": when - timedelta(minutes=2), "lease_until": when, "ended_at": when}
-            assignments.append(Assignment(**own, **times, state="submitted"))
+            assignments.append(Assignment(**own, study=study, **times, state="submitted"))
         if n % 1000 == 999 or item is made[-1]:
             with transaction.atomic():
                 Rating.objects.bulk_create(ratings)

@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.adjudication import actions as adjudication
 from annotation.consensus import casefile
 from annotation.importers.transcripts import add_transcripts
-from annotation.models import Assignment, Auditor
+from annotation.models import Assignment, Auditor, Outcomes
 from annotation.panels import actions as panels
 from annotation.queue import leases
 from annotation.ratings import actions as ratings
@@ -141,7 +141,14 @@ def fresh(row):
 
 def outcome(item, question="risk_level"):
     """(kind, value) as stored, or None while the question is open."""
-    return item.outcomes.filter(question=question).values_list("kind", "value").first()
+    found = outcomes(item).get(question)
+    return found and (found.kind, found.value)
+
+
+def outcomes(item):
+    """By question, as stored under its present meaning."""
+    row = Outcomes.objects.select_related("item__study").filter(item=item).first()
+    return row.item.study.codebook.from_stored(row.by_key) if row else {}
 
 
 def browser_for(person):

@@ -73,7 +73,7 @@ def _studies(auditor: Auditor) -> QuerySet[Study]:
 def _work(auditor: Auditor, study: Study) -> Section:
     member = {"member__auditor": auditor, "member__study": study}
     consents = Consent.objects.filter(**member).select_related("form").order_by("id")
-    assignments = auditor.assignments.filter(item__study=study).order_by("started_at")
+    assignments = auditor.assignments.filter(study=study).order_by("started_at")
     minutes = auditor.active_minutes.filter(study=study).order_by("minute").values_list("minute", flat=True)
     return {
         "study": study.title,

@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from annotation.consensus import casefile, settling
-from annotation.models import Assignment, Intervention, Item, Outcome, Rating
+from annotation.models import Assignment, Intervention, Item, Outcomes, Rating
 from annotation.panels import actions as panels
 from annotation.queue import interventions, leases, overview
 from annotation.ratings import actions as ratings
@@ -17,9 +17,7 @@ DERIVED = ("stage", "outcome", "urgent", "rating_count", "open_to", "awaiting")
 
 
 def stored(study):
-    outcomes = study.outcomes.order_by("item", "question").values_list(
-        "item", "question", "blind", "kind", "value"
-    )
+    outcomes = Outcomes.objects.order_by("item").values_list()
     return list(study.items.order_by("id").values_list(*DERIVED)), list(outcomes)
 
 
@@ -64,7 +62,7 @@ def test_outcomes_can_be_rebuilt_from_the_rows_after_any_history(db, seed):
     before = stored(study)
     assert before[1]
 
-    Outcome.objects.all().delete()
+    Outcomes.objects.all().delete()
     Item.objects.update(stage="blind", outcome="", urgent=None, rating_count=0, open_to="", awaiting="")
     settling.settle_all(study, study.items.all())
     assert stored(study) == before

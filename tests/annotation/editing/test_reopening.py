@@ -48,12 +48,9 @@ def outcomes(item):
     item = make.fresh(item)
     (case,) = casefile.load(item.study, [item])
     assert settling.standing(case).items() <= vars(item).items()
-    meanings = {(q.key, q.meaning) for q in item.study.codebook.questions}
-    stored = {
-        o.question: (o.kind, o.value) for o in item.outcomes.all() if (o.question, o.meaning) in meanings
-    }
-    assert stored == {o.question: (o.kind, o.value) for o in settling.outcomes(case)}
-    return stored
+    stored = make.outcomes(item)
+    assert stored == settling.outcomes(case)
+    return {key: (outcome.kind, outcome.value) for key, outcome in stored.items()}
 
 
 def test_a_change_of_wording_keeps_ratings_together(study, panel, item):

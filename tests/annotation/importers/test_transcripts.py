@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from annotation.importers import transcripts
 from annotation.items import downloads
-from annotation.models import Conversation, Item
+from annotation.models import Conversation, Item, Outcomes
 from annotation.readers.records import Transcript
 from clinquorum.core.errors import Forbidden
 from tests.annotation.readers.files import MESSAGES, as_jsonl, write
@@ -70,7 +70,7 @@ def test_labels_that_come_with_a_file_are_only_metadata(study, tmp_path):
     imported(study, tmp_path, record(1, risk_level="high", urgent=True))
     item = study.items.get()
     assert item.conversation.metadata == {"risk_level": "high", "urgent": True}
-    assert (item.stage, item.urgent, item.outcomes.count(), item.ratings.count()) == ("blind", None, 0, 0)
+    assert (item.stage, item.urgent, make.outcomes(item), item.ratings.count()) == ("blind", None, {}, 0)
 
 
 @pytest.mark.parametrize("name", ["export.jsonl", "labels.jsonl", "labels.csv"])
@@ -90,7 +90,7 @@ def test_a_study_s_own_downloads_import_as_the_same_transcripts(study, panel, tm
         tuple(record(2).values()),
     ]
     assert exported(other)[0]["metadata"]["persona"] == "Maya"
-    assert not other.outcomes.exists()
+    assert not Outcomes.objects.filter(item__study=other).exists()
 
 
 def test_only_an_admin_imports(study, panel):

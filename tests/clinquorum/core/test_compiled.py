@@ -2,7 +2,7 @@ from datetime import timedelta
 from uuid import uuid4
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
@@ -64,3 +64,19 @@ def test_a_lock_needs_a_transaction_every_time(transactional_db):
         assert locked(1) == []
     with pytest.raises(TransactionManagementError):
         locked(1)
+
+
+def test_postgresql_keeps_the_plans_of_these_and_of_no_other_query(db):
+    user = make.user()
+    found = compiled(lambda email: User.objects.filter(email=email).values_list("id", "withdrawn_at"))
+    for _ in range(5):
+        assert found(user.email) == [(user.pk, None)]
+        assert User.objects.filter(email=user.email).values_list("withdrawn_at", "id").get() == (
+            None,
+            user.pk,
+        )
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT statement FROM pg_prepared_statements")
+            kept = [sql for (sql,) in cursor.fetchall() if 'AS "withdrawn_at"' in sql]
+        assert [sql.startswith('SELECT "core_user"."id"') for sql in kept] == [True]

@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
-from annotation.models import Item
+from annotation.models import Item, Outcomes
 from benchmarks.models import Release, ReleaseItem, ReleaseText
 from clinquorum.core import triggers
 from clinquorum.ops import integrity
@@ -19,8 +19,11 @@ def test_outcomes_that_do_not_follow_from_the_ratings_are_named_and_repaired(stu
         "differences": [],
         "repaired": 0,
     }
-    first.outcomes.filter(question="risk_level").update(value="high")
-    second.outcomes.filter(question="intent_present").delete()
+    stored = first.outcomes.by_key
+    Outcomes.of(first.pk, stored | {"risk_level@1": stored["risk_level@1"]._replace(value="high")}).save()
+    stored = second.outcomes.by_key
+    del stored["intent_present@1"]
+    Outcomes.of(second.pk, stored).save()
     Item.objects.filter(pk=third.pk).update(stage="done")
     assert integrity.check().differences == [
         f"Study {study.slug}, item {item.pk}: its stored {what} does not follow from its ratings."

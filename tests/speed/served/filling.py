@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from annotation.consensus import settling
 from annotation.importers.transcripts import add_transcripts
-from annotation.models import Assignment, Conversation, Item, Note, Outcome, Rating
+from annotation.models import Assignment, Conversation, Item, Note, Outcomes, Rating
 from annotation.readers.records import Transcript
 from clinquorum.core.models import AuditEvent
 from tests.speed.served import material
@@ -64,6 +64,7 @@ def _rate(study, ahead, panel):
     Assignment.objects.bulk_create(
         Assignment(
             item=r.item,
+            study=study,
             auditor=r.auditor,
             state="submitted",
             questions=asked,
@@ -97,7 +98,7 @@ def _copy(times):
         Note: {"id": f"id + n * {notes}"},
         Rating: item | {"id": None, "note_id": f"note_id + n * {notes}"},
         Assignment: item | {"id": uuid},
-        Outcome: item | {"id": None},
+        Outcomes: item,
         AuditEvent: {"id": None},
     }
     copies = f"WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < {times})"
