@@ -12,6 +12,7 @@ from benchmarks.content.header import Header, SealedHeader
 from benchmarks.content.items import Split
 from benchmarks.content.versions import MAX_LENGTH
 from clinquorum.core import triggers
+from clinquorum.core.compiled import compiled
 from clinquorum.core.models import Job, User
 
 
@@ -34,10 +35,9 @@ _ERASED = """EXISTS (SELECT 1 FROM benchmarks_erasure e, benchmarks_retraction t
     WHERE e.digest = OLD.digest AND i.id = OLD.item_id AND t.release_id = i.release_id)"""
 
 
-def all_real_studies() -> list[Study]:
-    return list(
-        Study.objects.filter(provenance=Study.Provenance.REAL).select_related("origin").order_by("id")
-    )
+@compiled
+def all_real_studies() -> models.QuerySet[Study]:
+    return Study.objects.filter(provenance=Study.Provenance.REAL).select_related("origin").order_by("id")
 
 
 class ReleaseQuerySet(models.QuerySet["Release"]):

@@ -3,12 +3,15 @@
 The limits are counted from rows, under the locks that `lock` takes, so they hold across runs and processes.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from clinquorum.core import writes
+from clinquorum.core.compiled import compiled
 from evaluation.engine.attempts import Attempt
 from evaluation.models import Call, Endpoint, Run
 from evaluation.outcomes import FINAL, Outcome
@@ -24,15 +27,33 @@ class CapReached(Exception):
 
 def lock(run_id: int, endpoint_id: int | None) -> tuple[Run, Endpoint | None]:
     """Every write to a run's calls holds the run's lock. An endpoint's is always taken first."""
-    endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id) if endpoint_id else None
-    return Run.objects.select_for_update(no_key=True).defer("summary").get(pk=run_id), endpoint
+    endpoint = _locked_endpoint(endpoint_id)[0] if endpoint_id else None
+    return _locked_run(run_id)[0], endpoint
 
 
-def claimable(calls: QuerySet[Call]) -> QuerySet[Call]:
-    return calls.filter(Q(due_at=None) | Q(due_at__lte=timezone.now()), outcome=Outcome.PENDING)
+def next_calls(run: Run, endpoint: Endpoint | None, most: int, *, stepped: bool) -> list[Call]:
+    """The first that could be claimed. Each has its item's `text` and `in_study` digests, and `held`."""
+    return _next_calls(most, stepped)(run.pk, endpoint.pk if endpoint else None, timezone.now())
 
 
-def in_turn(calls: QuerySet[Call]) -> QuerySet[Call]:
+@cache
+def _next_calls(most: int, stepped: bool) -> Callable[[int, int | None, datetime], list[Call]]:
+    @compiled
+    def rows(run: int, endpoint: int | None, now: datetime) -> QuerySet[Call]:
+        calls = claimable(Call.objects.filter(run=run, endpoint=endpoint), now)
+        found = (_in_turn(calls) if stepped else calls).annotate(
+            text=F("item__text__digest"), in_study=F("item__source__digest"), held=F("item__source__held")
+        )
+        return found.order_by("id")[:most]
+
+    return rows
+
+
+def claimable(calls: QuerySet[Call], now: datetime) -> QuerySet[Call]:
+    return calls.filter(Q(due_at=None) | Q(due_at__lte=now), outcome=Outcome.PENDING.value)
+
+
+def _in_turn(calls: QuerySet[Call]) -> QuerySet[Call]:
     """Less those that wait for an earlier step. It is read from the rows, so any process can carry on."""
     trial = {name: OuterRef(name) for name in ("condition", "item", "repeat")}
     earlier = Call.objects.filter(**trial, step=OuterRef("after"))
@@ -44,7 +65,7 @@ def in_turn(calls: QuerySet[Call]) -> QuerySet[Call]:
 def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tuple[Attempt, datetime]]:
     """Those that may go, each with the time at which it may."""
     now = timezone.now()
-    held = list(Call.objects.filter(due_at__gt=now).values_list("endpoint", "run", "reserved"))
+    held = _holding_places(now)
     room = endpoint.concurrency - sum(asked == endpoint.pk for asked, _, _ in held)
     reserved = [amount for _, run_id, amount in held if run_id == run.pk]
     if run.concurrency:
@@ -54,7 +75,7 @@ def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tupl
     times = [time for turn in range(min(room, len(waiting))) if (time := first + gap * turn) <= now + HORIZON]
     if not times:
         return []
-    free = dict(claimable(_rows(waiting)).values_list("id", "attempts"))
+    free = dict(claimable(_rows(waiting), now).values_list("id", "attempts"))
     chosen = [attempt for attempt in waiting if free.get(attempt.call.pk) == attempt.call.attempts]
     chosen = chosen[: len(times)]
     each = 0.0
@@ -62,12 +83,13 @@ def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tupl
         chosen, each = _affordable(chosen, endpoint, run.cost_cap - run.spent - sum(reserved), any(reserved))
     if not chosen:
         return []
-    _rows(chosen).update(attempts=F("attempts") + 1, due_at=now + LEASE, reserved=each)
     if gap:
         Endpoint.objects.filter(pk=endpoint.pk).update(free_at=first + gap * len(chosen))
     for attempt in chosen:
-        attempt.call.attempts += 1
+        call = attempt.call
+        call.attempts, call.due_at, call.reserved = call.attempts + 1, now + LEASE, each
         attempt.address_to(endpoint)
+    writes.update([attempt.call for attempt in chosen], ["attempts", "due_at", "reserved"])
     return list(zip(chosen, times, strict=False))
 
 
@@ -84,6 +106,21 @@ def renew(attempts: Collection[Attempt]) -> None:
 
 def give_up(attempts: Collection[Attempt]) -> None:
     _rows(still_ours(attempts)).update(due_at=None, reserved=0)
+
+
+@compiled
+def _locked_endpoint(endpoint: int) -> QuerySet[Endpoint]:
+    return Endpoint.objects.select_for_update(no_key=True).filter(pk=endpoint)
+
+
+@compiled
+def _locked_run(run: int) -> QuerySet[Run]:
+    return Run.objects.select_for_update(no_key=True).defer("summary").filter(pk=run)
+
+
+@compiled
+def _holding_places(now: datetime) -> QuerySet[Call, tuple[int | None, int, float]]:
+    return Call.objects.filter(due_at__gt=now).values_list("endpoint", "run", "reserved")
 
 
 def _rows(attempts: Collection[Attempt]) -> QuerySet[Call]:

@@ -5,19 +5,21 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F
 
 from evaluation.endpoints.replies import Kind, Reply, Response, completion_body, interpret
 from evaluation.engine import claims, retries, storing
 from evaluation.engine.attempts import Attempt
 from evaluation.engine.questions import Questions
 from evaluation.engine.wire import Wire
-from evaluation.models import Call, Endpoint, Run
+from evaluation.models import Endpoint, Run
 from evaluation.outcomes import Outcome
 from evaluation.runs import policies, states
 
 POLL_SECONDS = 0.2
 RENEW_SECONDS = claims.LEASE.total_seconds() / 4
+# Calls that leave together come back together, and each then waits while all are read, stored and replaced.
+# So a lane's places are filled in this many waves, of at least so many calls.
+WAVES, LEAST_WAVE = 6, 8
 # After so many calls in a row have used up their tries, the endpoint is taken to be down.
 MOST_FAILURES_IN_A_ROW = 100
 HELD = "Its study has held back or redacted the item since the freeze, so it was not sent."
@@ -35,6 +37,8 @@ class Lane:
         self.has_work = True
         self.due = self._renew_at = 0.0
         self._has_answered, self._failures = False, 0
+        # Whether the last look left places free for the next wave.
+        self._more = False
 
     def turn(self, share: int) -> None:
         """Store what has ended and claim up to `share` in flight, in one short transaction."""
@@ -58,7 +62,7 @@ class Lane:
                 self._renew_at = now + RENEW_SECONDS
             started = self._claim(run, [attempt for attempt in waiting if not attempt.condition.unsupported])
         self.run.state = run.state
-        if ended and self.questions.protocol.stepped:
+        if (started and self._more) or (ended and self.questions.protocol.stepped):
             self.due = 0
         self.claimed.update((attempt.call.pk, attempt) for attempt, _ in started)
         for attempt, at in started:
@@ -77,18 +81,18 @@ class Lane:
         room = share - len(self.claimed) + len(self.ended)
         if room <= 0:
             return []
-        calls = claims.claimable(Call.objects.filter(run=self.run, endpoint=self.endpoint))
-        if self.questions.protocol.stepped:
-            calls = claims.in_turn(calls)
-        now = {"text": "item__text__digest", "in_study": "item__source__digest", "held": "item__source__held"}
-        found = list(calls.annotate(**{name: F(path) for name, path in now.items()}).order_by("id")[:room])
+        wave = max(share // WAVES, LEAST_WAVE) if self.endpoint else share
+        found = claims.next_calls(self.run, self.endpoint, wave, stepped=self.questions.protocol.stepped)[
+            :room
+        ]
         self.has_work, waiting = bool(found), []
+        self._more = len(found) == wave < room
         for call in found:
             # A judge that was added since this began has to wait until `Shift.look` notices.
             if call.pk in self.claimed or call.condition_id not in self.questions.conditions:
                 continue
             # Asked each time, since a question that is remembered may have been erased since.
-            text, in_study, held = (getattr(call, name) for name in now)
+            text, in_study, held = (getattr(call, name) for name in ("text", "in_study", "held"))
             question = None if text is None else self.questions.of(call)
             attempt = Attempt(call, self.questions.conditions[call.condition_id], question)
             held = held or in_study not in (None, text)

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from benchmarks.models import ReleaseItem
 from benchmarks.releases.queries import in_chunks
+from clinquorum.core import writes
 from evaluation.models import Call, Run
 from evaluation.protocols.base import Protocol, Step
 
@@ -69,5 +70,5 @@ class Layout:
         ]
         with transaction.atomic():
             if Run.objects.filter(pk=run.pk, laid_out=start).update(laid_out=start + len(calls)):
-                Call.objects.bulk_create(calls)
+                writes.insert(calls)
         run.refresh_from_db(fields=["laid_out"])

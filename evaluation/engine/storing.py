@@ -5,50 +5,26 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from clinquorum.core import writes
 from evaluation.endpoints.replies import Kind
 from evaluation.engine import claims
 from evaluation.engine.attempts import Attempt
-from evaluation.models import Call, Endpoint, Exchange, Run, SentMessages
+from evaluation.models import Call, Endpoint, Run
 from evaluation.runs import states
 
-_IDENTITY = {
-    "id",
-    "run",
-    "condition",
-    "item",
-    "repeat",
-    "step",
-    "after",
-    "subject",
-    "statement",
-    "endpoint",
-    "call",
-}
-CALL_FIELDS, EXCHANGE_FIELDS = (
-    [field.name for field in model._meta.fields if field.name not in _IDENTITY] for model in (Call, Exchange)
-)
+_IDENTITY = {"id", "run", "condition", "item", "repeat", "step", "after", "subject", "statement", "endpoint"}
+CALL_FIELDS = [field.name for field in Call._meta.fields if field.name not in _IDENTITY]
 
 
 def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> None:
     if spent := sum(attempt.cost for attempt in ended):
         run.spent += spent
-        run.save(update_fields=["spent"])
+        writes.update([run], ["spent"])
     ours = claims.still_ours(ended)
     sent = {a.question.stored.pk: a.question.stored for a in ours if a.question and a.endpoint}
-    SentMessages.objects.bulk_create([sent[key] for key in sorted(sent)], ignore_conflicts=True)
-    # An upsert is one statement with plain values, where bulk_update would build a CASE for every cell.
-    Call.objects.bulk_create(
-        [attempt.call for attempt in ours],
-        update_conflicts=True,
-        unique_fields=["id"],
-        update_fields=CALL_FIELDS,
-    )
-    Exchange.objects.bulk_create(
-        [attempt.exchange() for attempt in ours],
-        update_conflicts=True,
-        unique_fields=["call"],
-        update_fields=EXCHANGE_FIELDS,
-    )
+    writes.insert([sent[key] for key in sorted(sent)], on_conflict="ignore")
+    writes.update([attempt.call for attempt in ours], CALL_FIELDS)
+    writes.insert([attempt.exchange() for attempt in ours], on_conflict="replace")
     for attempt in ours:
         if endpoint and attempt.endpoint:
             _learn(run, endpoint, attempt)

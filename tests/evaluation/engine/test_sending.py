@@ -57,6 +57,15 @@ def test_a_runs_places_are_all_used_and_shared_by_its_models(server, release):
     assert sorted(request.body["model"] for request in server.requests[:4]) == ["a", "a", "b", "b"]
 
 
+def test_many_places_are_all_filled_a_few_at_a_time(server, release, monkeypatch):
+    waves, claim, full = [], claims.claim, threading.Barrier(30)
+    monkeypatch.setattr(claims, "claim", lambda *given: waves.append(len(given[2])) or claim(*given))
+    server.answer = lambda _: (full.wait(20), LOW)[1]
+    run = runs.worked(release, runs.endpoint(server, concurrency=30), repeats=5)
+    assert (runs.outcomes(run), server.most_in_flight) == (["ok"] * 30, 30)
+    assert waves == [8, 8, 8, 6]
+
+
 def test_a_second_worker_gets_its_share_of_a_run_and_the_limits_hold_for_both(
     transactional_db, server, release, monkeypatch
 ):
@@ -105,7 +114,7 @@ def test_a_process_whose_lease_was_taken_over_cannot_overwrite_the_call(server):
     call = run.calls.get()
     stale = Attempt(call, call.condition, Questions(run).of(call))
     assert claims.claim(run, endpoint, [stale])
-    assert not claims.claimable(run.calls.all()).exists()
+    assert not claims.claimable(run.calls.all(), timezone.now()).exists()
     run.calls.update(due_at=timezone.now())
     sender.work(run)
     call.outcome = "failed"
