@@ -30,6 +30,11 @@ def marked(figure: Estimate, items: int) -> Estimate:
     return figure
 
 
+def _occurring(labels: Ints) -> tuple[Ints, Ints]:
+    """The labels that occur, and each one's position among those."""
+    return np.flatnonzero(np.bincount(labels)), estimates.renumber(labels)
+
+
 _resample_part = partial(estimates.resample_patterns, most_patterns=MOST_PATTERNS_OF_A_PART)
 
 
@@ -95,20 +100,25 @@ class Comparison:
 
 
 class Within(Comparison):
-    """Every rater of an item compared with every other."""
+    """Every rater of an item compared with every other, on all items or `among` some.
 
-    def __init__(self, votes: Votes, *, in_detail: bool = False) -> None:
+    `raters` counts those of all items.
+    """
+
+    def __init__(self, votes: Votes, *, among: Ints | None = None, in_detail: bool = False) -> None:
         self.scale, self.in_detail = votes.scale, in_detail
-        self.raters, self.ratings = len(votes.raters), len(votes.item)
+        rated = np.flatnonzero(votes.per_item) if among is None else among[votes.per_item[among] > 0]
+        answers = votes.per_item[rated]
+        self.raters, self.ratings = len(votes.raters), int(answers.sum())
         self.independent = self.items = self.paired_items = 0
         self.class_sizes = np.zeros(self.scale.size)
         if not self.ratings:
             self.obstacle = NO_RATINGS
             return
-        rated = np.flatnonzero(votes.per_item)
-        patterns, self.pattern = estimates.distinct_rows(votes.counts.take(rated, axis=0))
-        self.patterns, self.clusters = patterns.astype(np.float64), votes.clusters[rated]
-        paired = np.flatnonzero(votes.per_item[rated] >= 2)
+        patterns, pattern = votes.patterns
+        found, self.pattern = _occurring(pattern[rated])
+        self.patterns, self.clusters = patterns[found].astype(np.float64), votes.clusters[rated]
+        paired = np.flatnonzero(answers >= 2)
         self.items, self.paired_items = len(rated), len(paired)
         self._count_classes(self.patterns, self.pattern[paired], self.clusters[paired])
         self.obstacle = (
@@ -155,9 +165,9 @@ class Between(Comparison):
         self.paired_items, self.independent = len(shared), 0
         self.class_sizes = np.zeros(self.scale.size)
         if len(shared):
-            both = np.hstack([first.counts, second.counts]).take(shared, axis=0)
-            patterns, self.pattern = estimates.distinct_rows(both)
-            self.first, self.second = np.hsplit(patterns.astype(np.float64), 2)
+            sides = first.patterns, second.patterns
+            pairs, self.pattern = estimates.distinct_rows(np.array([of[shared] for _, of in sides]).T)
+            self.first, self.second = (sides[n][0][pairs[:, n]].astype(np.float64) for n in range(2))
             self.clusters = first.clusters[shared]
             self._count_classes(self.first + self.second, self.pattern, self.clusters)
         self.obstacle = {0: NO_SHARED_ITEM, 1: ONE_ITEM}.get(self.independent, "")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
 from annotation.statistics.agreement import NO_SHARED_ITEM, ONE_ITEM, marked
 from annotation.statistics.disclosure import SMALLEST_GROUP
@@ -43,7 +42,7 @@ def specialty_offset(parts: dict[str, Votes], aliases: Sequence[str]) -> Section
     rng = np.random.default_rng([estimates.SEED, 2])
     for side, sign, size in zip(sides, (1, -1), sizes, strict=True):
         if size > 1:
-            widen = stdtrit(sum(sizes) - 2, 0.975) / estimates.Z
+            widen = _t(sum(sizes) - 2) / estimates.Z
             effect = side.rater_effect(estimates.draw_counts(size, rng), widen)
             results += sign * math.sqrt(size / (size - 1)) * effect
     span = np.ptp(first.scale.scores)
@@ -70,6 +69,13 @@ def mean_difference(results: Floats, items: int, span: float) -> estimates.Estim
         return found
     value, unseen = found["value"], estimates.wilson_bounds(0, items)[1]
     return estimates.estimate(value, max(value - unseen, -span), min(value + unseen, span))
+
+
+def _t(degrees_of_freedom: int) -> float:
+    # SciPy takes a third of a second to import, and only a comparison of specialties needs it.
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, 0.975))
 
 
 class _Side:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from annotation.statistics.agreement import marked
 from annotation.statistics.inputs import Section
@@ -12,6 +11,8 @@ from clinquorum.core.estimates import Ints, renumber, wilson
 
 # Beyond this the picture cannot be read, and the pairs would be most of the report.
 MOST_RATERS = 150
+# Up to this many, a table with a cell for every rater is quicker than a sparse one.
+MOST_RATERS_DENSE = 32
 
 
 def pairwise(votes: Votes, aliases: Sequence[str]) -> Section:
@@ -46,5 +47,14 @@ def each_pair(section: Section) -> Iterator[Section]:
 
 def _meetings(place: Ints, rater: Ints) -> Ints:
     """For each two raters, the number of places where both are found."""
-    found = sparse.csr_array((np.ones(len(place), dtype=np.int32), (place, rater)))
-    return np.asarray((found.T @ found).toarray(), dtype=np.int64)
+    place = renumber(place)
+    shape = int(place.max()) + 1, int(rater.max()) + 1
+    if shape[1] > MOST_RATERS_DENSE:
+        # SciPy takes a third of a second to import.
+        from scipy import sparse
+
+        found = sparse.csr_array((np.ones(len(place), dtype=np.int32), (place, rater)))
+        return np.asarray((found.T @ found).toarray(), dtype=np.int64)
+    dense = np.zeros(shape, dtype=np.float32)
+    dense[place, rater] = 1
+    return np.asarray(dense.T @ dense, dtype=np.int64)

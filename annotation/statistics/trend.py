@@ -25,8 +25,8 @@ PERIOD_STARTS: dict[str, Callable[[date], date]] = {
 class Periods:
     length: str
     starts: list[date]
-    # Each item's position in `starts`, or -1 if none of its ratings has a date.
-    of_item: Ints
+    # The items of each. One is in none if none of its ratings has a date.
+    items: list[Ints]
 
 
 def periods_of(table: RatingTable) -> Periods:
@@ -37,14 +37,14 @@ def periods_of(table: RatingTable) -> Periods:
     fitting = (name for name, start in PERIOD_STARTS.items() if len(set(map(start, days))) <= MOST_PERIODS)
     length = next(fitting, "year")
     starts = sorted(set(map(PERIOD_STARTS[length], days)))
-    return Periods(length, starts, np.searchsorted([s.toordinal() for s in starts], last, side="right") - 1)
+    period = np.searchsorted([start.toordinal() for start in starts], last, side="right") - 1
+    return Periods(length, starts, [np.flatnonzero(period == n) for n in range(len(starts))])
 
 
 def trend(votes: Votes, periods: Periods) -> Section:
-    period = periods.of_item[votes.item]
     points = []
-    for n, start in enumerate(periods.starts):
-        within = Within(votes.where(period == n).compacted())
+    for start, items in zip(periods.starts, periods.items, strict=True):
+        within = Within(votes, among=items)
         if within.paired_items:
             points.append(
                 {

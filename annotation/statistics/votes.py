@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from annotation.codebooks.schema import Kind, Question, Value
 from annotation.statistics.inputs import Rating
 from annotation.statistics.wording import name_of
-from clinquorum.core.estimates import Floats, Ints, renumber
+from clinquorum.core.estimates import Floats, Ints, distinct_rows, renumber
 
 Mask = NDArray[np.bool_]
 MISSING = -1
@@ -60,10 +60,6 @@ class Votes:
             self.scale, self.item[at], self.rater[at], self.specialty[at], self.choice[at], self.clusters
         )
 
-    def compacted(self) -> "Votes":
-        """The same answers without the items that have none, which is quicker when those are most."""
-        return replace(self, item=renumber(self.item), clusters=self.clusters[self.per_item > 0])
-
     def as_boolean(self, yes: Iterable[Value]) -> "Votes":
         is_yes = np.array([value in yes for value in self.scale.values], dtype=np.int64)
         return replace(self, scale=Scale(Kind.BOOLEAN, (False, True)), choice=is_yes[self.choice])
@@ -73,6 +69,11 @@ class Votes:
         """How many raters gave each answer (column) on each item (row)."""
         shape = len(self.clusters), self.scale.size
         return np.bincount(self.item * shape[1] + self.choice, minlength=shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def patterns(self) -> tuple[Ints, Ints]:
+        """The distinct rows of `counts`, and which of them each item has."""
+        return distinct_rows(self.counts)
 
     @cached_property
     def per_item(self) -> Ints:
@@ -91,10 +92,10 @@ class RatingTable:
     """A study's ratings, with an entry in each array for each rating."""
 
     def __init__(self, ratings: Sequence[Rating], questions: Sequence[Question]) -> None:
-        self.ratings = ratings = _merge_parts(ratings)
-        item_ids, self.item = np.unique(_column(ratings, "item"), return_inverse=True)
+        ratings, item, rater = _merge_parts(ratings)
+        item_ids, self.item = np.unique(item, return_inverse=True)
         self.items = len(item_ids)
-        self.clusters = self._clusters()
+        self.clusters = self._clusters(ratings)
         # Ratings from elsewhere are often imported against one stand-in text, which is not what was rated.
         self.stand_in_text = self.items > 1 and not self.clusters.any() and not any(r.when for r in ratings)
         if self.stand_in_text:
@@ -102,9 +103,10 @@ class RatingTable:
         specialties = list(map(attrgetter("specialty"), ratings))
         self.specialties = sorted(set(specialties))
         self.specialty = _encode(specialties, {name: n for n, name in enumerate(self.specialties)})
-        self.day = np.array([r.when.toordinal() if r.when else 0 for r in ratings], dtype=np.int64)
+        days = list(map(attrgetter("when"), ratings))
+        self.day = _encode(days, {day: day.toordinal() if day else 0 for day in set(days)})
         self._choices = _choices(ratings, questions)
-        self._number_raters()
+        self._number_raters(rater)
 
     def votes(self, question: Question) -> Votes:
         choice = self._choices[question.key]
@@ -112,18 +114,18 @@ class RatingTable:
         votes = Votes(scale, self.item, self.rater, self.specialty, choice, self.clusters)
         return votes.where(choice != MISSING) if (choice == MISSING).any() else votes
 
-    def _clusters(self) -> Ints:
+    def _clusters(self, ratings: Sequence[Rating]) -> Ints:
         example = np.zeros(self.items, dtype=np.int64)
         example[self.item] = np.arange(len(self.item))
         first: dict[str | int, int] = {}
-        digests = (self.ratings[n].digest for n in example.tolist())
+        digests = (ratings[n].digest for n in example.tolist())
         return renumber(
             np.array([first.setdefault(d or n, n) for n, d in enumerate(digests)], dtype=np.int64)
         )
 
-    def _number_raters(self) -> None:
+    def _number_raters(self, given: Ints) -> None:
         """Order raters by specialty, then by a checksum of their answers, which does not identify them."""
-        ids, rater = np.unique(_column(self.ratings, "rater"), return_inverse=True)
+        ids, rater = np.unique(given, return_inverse=True)
         by_day = np.argsort(self.day * (self.items + 1) + self.item, kind="stable")
         latest = np.zeros(len(ids), dtype=np.int64)
         np.maximum.at(latest, rater[by_day], np.arange(len(by_day)))
@@ -167,8 +169,11 @@ def _choices(ratings: Sequence[Rating], questions: Sequence[Question]) -> dict[s
     return choices
 
 
-def _merge_parts(ratings: Sequence[Rating]) -> Sequence[Rating]:
-    """One rating for each rater and item: a later row's answers correct or complete an earlier one's."""
+def _merge_parts(ratings: Sequence[Rating]) -> tuple[list[Rating], Ints, Ints]:
+    """One rating for each rater and item, with the ids of those items and raters.
+
+    A later row's answers correct or complete an earlier one's.
+    """
     item, rater = _column(ratings, "item"), _column(ratings, "rater")
     order = np.lexsort((rater, item))
     repeats = np.flatnonzero((np.diff(item[order]) == 0) & (np.diff(rater[order]) == 0))
@@ -176,4 +181,4 @@ def _merge_parts(ratings: Sequence[Rating]) -> Sequence[Rating]:
     for earlier, later in zip(order[repeats].tolist(), order[repeats + 1].tolist(), strict=True):
         merged[later] = merged[earlier]._replace(answers={**merged[earlier].answers, **merged[later].answers})
         kept[earlier] = False
-    return list(compress(merged, kept.tolist()))
+    return list(compress(merged, kept.tolist())), item[kept], rater[kept]

@@ -12,7 +12,6 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -93,7 +92,8 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 def renumber(labels: Ints) -> Ints:
     """The same grouping, numbered from 0 without gaps and in the same order."""
-    return np.asarray((np.cumsum(np.bincount(labels) > 0) - 1)[labels])
+    used = np.bincount(labels) > 0
+    return labels if used.all() else np.asarray((np.cumsum(used) - 1)[labels])
 
 
 def count_independent(clusters: Ints) -> int:
@@ -105,11 +105,12 @@ def distinct_rows(table: Ints) -> tuple[Ints, Ints]:
 
     Reading each row as the digits of one number is many times quicker than `np.unique(axis=0)`.
     """
-    key = np.zeros(len(table), dtype=np.int64)
+    key, base, keys = np.zeros(len(table), dtype=np.int64), int(table.max()) + 1, 1
     for column in table.T:
-        key = key * (column.max() + 1) + column
-        if key.max() > 2**18:
-            key = np.unique(key, return_inverse=True)[1]
+        key, keys = key * base + column, keys * base
+        if keys > 2**18:
+            distinct, key = np.unique(key, return_inverse=True)
+            keys = len(distinct)
     pattern = renumber(key)
     example = np.empty(pattern.max() + 1, dtype=np.int64)
     example[pattern] = np.arange(len(table))
@@ -132,11 +133,7 @@ def resample_patterns(
         drawn = np.random.default_rng(SEED).multinomial(len(pattern), recurs / len(pattern), RESAMPLES)
         totals = np.vstack([recurs, drawn], dtype=np.float64) @ table
     else:
-        unit = resampling_units(clusters)
-        by_unit = (
-            sparse.coo_array((np.ones(len(unit)), (unit, pattern)), (unit.max() + 1, len(table))) @ table
-        )
-        totals = _draws(len(by_unit)) @ by_unit
+        totals = _resample_units(table, pattern, resampling_units(clusters))
     parts = np.split(totals, np.cumsum([column.shape[1] for column in columns])[:-1], axis=1)
     return {
         name: part if measure.ndim > 1 else part[:, 0]
@@ -169,9 +166,18 @@ def draw_counts(size: int, rng: np.random.Generator) -> Floats:
     return np.vstack([np.ones(size), counts])
 
 
-@lru_cache(maxsize=4)
-def _draws(units: int) -> Floats:
-    return draw_counts(units, np.random.default_rng(SEED))
+def _resample_units(table: Floats, pattern: Ints, unit: Ints) -> Floats:
+    units, patterns = int(unit.max()) + 1, len(table)
+    if patterns > 2 * table.shape[1]:
+        return _draws(units) @ np.column_stack([np.bincount(unit, column[pattern]) for column in table.T])
+    # With few patterns it is quicker to count them first. Single precision is exact up to 16 million.
+    counts = np.bincount(unit * patterns + pattern, minlength=units * patterns).reshape(units, patterns)
+    return np.asarray((_draws(units, np.float32) @ counts.astype(np.float32)).astype(np.float64) @ table)
+
+
+@lru_cache(maxsize=6)
+def _draws(units: int, precision: type = np.float64) -> Floats:
+    return draw_counts(units, np.random.default_rng(SEED)).astype(precision, copy=False)
 
 
 @lru_cache(maxsize=4)

@@ -51,6 +51,15 @@ def test_copies_of_an_item_add_no_precision(items):
     assert width(copied) == pytest.approx(width(mean_of(values)), rel=0.1)
 
 
+@pytest.mark.parametrize("columns", [1, 10], ids=["summed first", "counted first"])
+def test_each_resample_totals_the_items_that_it_drew(columns):
+    chance = np.random.default_rng(4)
+    table, pattern = chance.normal(size=(12, columns)), chance.integers(12, size=300)
+    totals = estimates.resample_patterns({"sum": table}, pattern, np.arange(300))["sum"]
+    drawn = estimates.draw_counts(300, np.random.default_rng(estimates.SEED))
+    np.testing.assert_allclose(totals, drawn @ table[pattern], atol=1e-10)
+
+
 def test_a_rate_that_resampling_cannot_move_takes_wilsons_interval():
     assert estimates.rate_from_resamples(np.ones(50), 20, "none") == estimates.wilson(20, 20)
 
