@@ -1,11 +1,12 @@
-"""Compression on a second core. zlib and pyarrow let go of the interpreter while they work."""
+"""Work for a second core. zlib, hashlib, pyarrow and files let go of the interpreter while they work."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import IO, Any
 
-_MOST_WAITING = 4
+_MOST_WAITING = 6
 
 
 class Background(ThreadPoolExecutor):
@@ -24,3 +25,22 @@ class Background(ThreadPoolExecutor):
         """Wait for every write, and raise the error of any that failed."""
         while self._waiting:
             self._waiting.popleft().result()
+
+
+class SummedFile:
+    """A file that is written in the background, and never read again for its checksum."""
+
+    def __init__(self, background: Background, file: IO[bytes]) -> None:
+        self._background, self._file, self._sum = background, file, hashlib.sha256()
+
+    def write(self, content: bytes) -> None:
+        self._background.run(self._write, content)
+
+    @property
+    def checksum(self) -> str:
+        self._background.finish()
+        return self._sum.hexdigest()
+
+    def _write(self, content: bytes) -> None:
+        self._file.write(content)
+        self._sum.update(content)

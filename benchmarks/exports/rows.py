@@ -1,6 +1,7 @@
 """Items as the rows of two tables, items and votes, by the columns that their release declares."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 from annotation.readers.rendering import as_text
@@ -41,10 +42,7 @@ def spelt(columns: Iterable[Sequence[Any]], spell: Callable[[Any], bytes]) -> It
     """Rows of cells in some format. Most columns repeat a few values, so each is spelt once."""
     cells = []
     for values in columns:
-        try:
-            cells.append(map({value: spell(value) for value in set(values)}.__getitem__, values))
-        except TypeError:  # Messages cannot be put in a set.
-            cells.append(map(spell, values))
+        cells.append(map({value: spell(value) for value in set(values)}.__getitem__, values))
     return zip(*cells, strict=True)
 
 
@@ -68,8 +66,11 @@ def _table(columns: Sequence[Column], records: list[dict[str, Any]]) -> Table:
 
     def follow(path: tuple[str, ...]) -> list[Any]:
         if path not in reached:
-            key = path[-1]
-            reached[path] = [parent.get(key) if parent else None for parent in follow(path[:-1])]
+            key, parents = path[-1], follow(path[:-1])
+            try:
+                reached[path] = list(map(dict.get, parents, repeat(key)))
+            except TypeError:
+                reached[path] = [parent.get(key) if parent else None for parent in parents]
         return reached[path]
 
     table = {}

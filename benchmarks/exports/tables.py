@@ -1,11 +1,12 @@
 """One table written as JSON Lines, CSV and Parquet, a batch of rows at a time.
 
-Cells are spelt a column at a time, which is several times quicker than the json and csv modules' rows.
+CSV cells are spelt a column at a time, which is several times quicker than the csv module's rows.
 """
 
 import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from benchmarks.content.header import Column, ColumnType
-from benchmarks.exports.background import Background
+from benchmarks.exports.background import Background, SummedFile
 from benchmarks.exports.rows import Table, for_spreadsheet, spelt, spreadsheet_columns
 from clinquorum.core.spreadsheets import as_text
 
@@ -41,9 +42,15 @@ def one_line(encoded: bytes) -> bytes:
     return encoded
 
 
-def _json_cell(value: Any) -> bytes:
+def _json_lines(columns: Sequence[Column], table: Table) -> bytes:
     # Libraries differ in how they write 1e-07, and Python's way does not change.
-    return json.dumps(value).encode() if isinstance(value, float) else one_line(msgspec.json.encode(value))
+    numbers = {
+        column.name: [msgspec.Raw(json.dumps(value)) for value in table[column.name]]
+        for column in columns
+        if column.type is ColumnType.NUMBER
+    }
+    rows = zip(*(table | numbers).values(), strict=True)
+    return one_line(msgspec.json.Encoder().encode_lines(map(dict, map(zip, repeat(list(table)), rows))))
 
 
 def _csv_cell(value: Any) -> bytes:
@@ -61,14 +68,11 @@ class TableFiles:
         background: Background,
         columns: Sequence[Column],
         path_of: Callable[[str], Path],
+        create: Callable[[Path], SummedFile],
     ) -> None:
         self._background, self._columns = background, columns
         self._schema = pa.schema([(column.name, _ARROW_TYPES[column.type]) for column in columns])
-        members = (_json_cell(column.name).replace(b"%", b"%%") + b":%b" for column in columns)
-        self._json_row = b"{" + b",".join(members) + b"}\n"
-        path_of("jsonl").parent.mkdir(exist_ok=True)
-        self._jsonl = stack.enter_context(path_of("jsonl").open("wb"))
-        self._csv = stack.enter_context(path_of("csv").open("wb"))
+        self._jsonl, self._csv = create(path_of("jsonl")), create(path_of("csv"))
         parquet = stack.enter_context(path_of("parquet").open("wb"))
         self._parquet = stack.enter_context(pq.ParquetWriter(parquet, self._schema, compression="snappy"))
         # Without the byte-order mark, Excel reads UTF-8 as another encoding.
@@ -76,7 +80,7 @@ class TableFiles:
         self._write_csv([[_csv_cell(column.name) for column in spreadsheet_columns(columns)]])
 
     def write(self, table: Table) -> None:
-        lines = b"".join(map(self._json_row.__mod__, spelt(table.values(), _json_cell)))
+        lines = _json_lines(self._columns, table)
         if not lines:
             return
         self._background.run(self._write_parquet, lines)

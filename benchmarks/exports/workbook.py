@@ -1,7 +1,7 @@
 """A split as an Excel workbook. What Excel cannot hold is moved or shown another way, and it says so."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from benchmarks.content.header import Column, ColumnType, SealedHeader
 from benchmarks.content.items import Split
@@ -16,8 +16,9 @@ _TEXT_TYPES = (ColumnType.STRING, ColumnType.JSON, ColumnType.TRANSCRIPT, Column
 # XML has no way to write these. Unicode has a picture for each control character, such as ␛.
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n\r"}
 _PICTURES |= {0xFFFE: 0xFFFD, 0xFFFF: 0xFFFD}
-_UNWRITABLE = [chr(code) for code in _PICTURES]
-_ANY_UNWRITABLE = re.compile(f"[{''.join(_UNWRITABLE)}]")
+_ANY_UNWRITABLE = re.compile(f"[{''.join(map(chr, _PICTURES))}]")
+# In UTF-8, each of them begins with one of these bytes. Few other characters do.
+_FIRST_BYTES = bytes({chr(code).encode()[0] for code in _PICTURES})
 
 
 class Workbook:
@@ -68,9 +69,7 @@ class Workbook:
 
     def _fit(self, texts: list[str | None], sheet: xlsx.Sheet, column: str) -> list[str | None]:
         present = set(filter(None, texts))
-        joined = "".join(present)
-        # Thirty plain searches are several times quicker than one regular expression.
-        unwritable = any(character in joined for character in _UNWRITABLE)
+        unwritable = _has_unwritable(present)
         if not unwritable and max(map(len, present), default=0) <= CELL_LIMIT // 2:
             return texts
         fitted: list[str | None] = []
@@ -90,6 +89,13 @@ class Workbook:
         sheet = self._sheet("Long text", ["sheet", "row", "column", "part", "text"], len(rows))
         sheet.add_columns(zip(*rows, strict=True))
         return first + CONTINUES
+
+
+def _has_unwritable(texts: Collection[str]) -> bool:
+    """A pass over the bytes is many times quicker than the regular expression, and nearly always decides."""
+    joined = b"".join(map(str.encode, texts))
+    doubtful = len(joined.translate(None, _FIRST_BYTES)) < len(joined)
+    return doubtful and any(map(_ANY_UNWRITABLE.search, texts))
 
 
 def _pictured(text: str) -> str:

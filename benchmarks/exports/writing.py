@@ -3,17 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.content.canonical import canonical
-from benchmarks.content.header import FORMAT, FORMAT_VERSION
+from benchmarks.content.header import FORMAT, FORMAT_VERSION, Column
 from benchmarks.content.items import SealedItem, Split
 from benchmarks.content.snapshot import Snapshot
 from benchmarks.exports import layout
-from benchmarks.exports.background import Background
+from benchmarks.exports.background import Background, SummedFile
 from benchmarks.exports.card import card
 from benchmarks.exports.croissant import croissant
 from benchmarks.exports.rows import item_table, vote_table
@@ -55,24 +55,29 @@ def write_tables(
 ) -> dict[str, str]:
     """Write the files that come from a split's items, and give their checksums."""
     header = snapshot.sealed.header
-    (folder / layout.content(split)).parent.mkdir(exist_ok=True)
+    summed: dict[Path, SummedFile] = {}
     (folder / layout.data(split, "xlsx")).parent.mkdir(exist_ok=True)
     # The background ends first, so that no file is closed under a write.
     with ExitStack() as stack, Background() as background:
-        content = stack.enter_context((folder / layout.content(split)).open("wb"))
+
+        def create(path: Path) -> SummedFile:
+            path.parent.mkdir(exist_ok=True)
+            summed[path] = SummedFile(background, stack.enter_context(path.open("wb")))
+            return summed[path]
+
+        def table_files(columns: Sequence[Column], place: Callable[[Split, str], str]) -> TableFiles:
+            return TableFiles(
+                stack, background, columns, lambda suffix: folder / place(split, suffix), create
+            )
+
+        content = create(folder / layout.content(split))
         book = Book(stack, background, folder / layout.data(split, "xlsx"))
         workbook = Workbook(book, snapshot.sealed, split)
-        data = TableFiles(
-            stack, background, header.columns, lambda suffix: folder / layout.data(split, suffix)
-        )
-        outputs = [("Items", item_table, data)]
+        outputs = [("Items", item_table, table_files(header.columns, layout.data))]
         if header.vote_columns:
-            votes = TableFiles(
-                stack, background, header.vote_columns, lambda suffix: folder / layout.votes(split, suffix)
-            )
-            outputs.append(("Votes", vote_table, votes))
+            outputs.append(("Votes", vote_table, table_files(header.vote_columns, layout.votes)))
         for batch in _batches(snapshot.items(split)):
-            content.writelines(_content_line(header.canary, item) for item in batch)
+            content.write(one_line(b"".join(_content_line(header.canary, item) for item in batch)))
             items = [item.open() for item in batch]
             for sheet, tabulate, files in outputs:
                 table = tabulate(header, split, items)
@@ -82,7 +87,10 @@ def write_tables(
                 progress(len(batch))
         workbook.save()
         background.finish()
-    return {path: checksum(folder / path) for path in layout.tables(header, split)}
+    known = {path: file.checksum for path, file in summed.items()}
+    return {
+        path: known.get(folder / path) or checksum(folder / path) for path in layout.tables(header, split)
+    }
 
 
 def documents(snapshot: Snapshot, table_checksums: Mapping[str, str]) -> dict[str, bytes]:
@@ -125,7 +133,7 @@ def _content_line(canary: str, item: SealedItem) -> bytes:
     if item.text is None:
         raise Refusal("The text of an item has been erased from this release, so it cannot be exported.")
     start = f'{{"canary":{canonical(canary)},"id":{canonical(item.id)}'
-    return one_line(f'{start},"payload":{item.payload},"text":{item.text}}}\n'.encode())
+    return b'%b,"payload":%b,"text":%b}\n' % (start.encode(), item.payload.encode(), item.text.encode())
 
 
 def _readable(value: object) -> str:

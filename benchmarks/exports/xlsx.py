@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
-from xml.sax.saxutils import escape
 
 from benchmarks.exports.background import Background
 from benchmarks.exports.rows import spelt
@@ -40,17 +39,18 @@ _STYLES = (
     '<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
 )
 # Excel reads _x0041_ as "A". Its own escape for that shows in other readers; two runs of text suit them all.
-_INSIDE_AN_ESCAPE = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4}_)")
+_INSIDE_AN_ESCAPE = re.compile(rb"(?<=_)(?=x[0-9A-Fa-f]{4}_)")
 
 
 def _text_cell(text: str, style: int = 0) -> bytes:
     style = style or (2 if text.startswith(FORMULA_STARTS) else 0)
-    text = escape(text, {"\r": "&#13;"})
-    runs = _INSIDE_AN_ESCAPE.split(text) if "_x" in text else [text]
-    parts = [f'<t xml:space="preserve">{run}</t>' for run in runs]
-    body = parts[0] if len(parts) == 1 else "".join(f"<r>{part}</r>" for part in parts)
-    styled = f' s="{style}"' if style else ""
-    return f'<c t="inlineStr"{styled}><is>{body}</is></c>'.encode()
+    safe = text.encode().replace(b"&", b"&amp;").replace(b">", b"&gt;").replace(b"<", b"&lt;")
+    safe = safe.replace(b"\r", b"&#13;")
+    styled = b' s="%d"' % style if style else b""
+    if b"_" in safe and len(runs := _INSIDE_AN_ESCAPE.split(safe)) > 1:
+        body = b"".join(b'<r><t xml:space="preserve">%b</t></r>' % run for run in runs)
+        return b'<c t="inlineStr"%b><is>%b</is></c>' % (styled, body)
+    return b'<c t="inlineStr"%b><is><t xml:space="preserve">%b</t></is></c>' % (styled, safe)
 
 
 def _cell(value: object) -> bytes:

@@ -7,8 +7,10 @@ from typing import Self
 
 from django.conf import settings
 
-from benchmarks.content.items import Part, PartHasher, Split, new_salt
+from benchmarks.content.items import Part, PartHasher, SealedItem, Split, new_salt
 from benchmarks.freezing.storing import Row
+
+_BUFFER = 1 << 18
 
 
 class Spool:
@@ -17,7 +19,7 @@ class Spool:
         self._hashers = {Split.PUBLIC: PartHasher(), Split.PRIVATE: PartHasher(self._salt)}
 
     def __enter__(self) -> Self:
-        self._files = {split: TemporaryFile(dir=settings.DATA_DIR) for split in Split}  # noqa: SIM115
+        self._files = {split: TemporaryFile(buffering=_BUFFER, dir=settings.DATA_DIR) for split in Split}  # noqa: SIM115
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -25,8 +27,11 @@ class Spool:
             file.close()
 
     def add(self, row: Row) -> None:
-        self._hashers[row.split].add(row.item)
-        pickle.dump(row, self._files[row.split])
+        item = row.item
+        # Without its text, an item goes by the hash that it was sealed with, and is not hashed a second time.
+        self._hashers[row.split].add(SealedItem(item.id, item.payload, None, item.text_sha256))
+        plain = (item.id, item.payload, item.text, item.text_sha256, row.digest, row.source)
+        pickle.dump(plain, self._files[row.split])
 
     @property
     def parts(self) -> dict[Split, Part]:
@@ -41,4 +46,5 @@ class Spool:
         for split, file in self._files.items():
             file.seek(0)
             for _ in range(self._hashers[split].part.items):
-                yield pickle.load(file)
+                *item, digest, source = pickle.load(file)
+                yield Row(split, SealedItem(*item), digest, source)
