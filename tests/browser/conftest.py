@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from clinquorum.core import jobs
 from tests.support.visitor import Visitor
 
+# The first takes half the processor time of the others.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-gpu",
     "--disable-software-rasterizer",
@@ -21,7 +23,7 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture(scope="module")
 def chromium():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         pytest.skip("browser tests need Chromium on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:

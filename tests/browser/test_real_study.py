@@ -1,13 +1,10 @@
 import json
 
-import pytest
-
 from annotation.models import Study
 from benchmarks.releases.queries import release_named
 from tests.support import make, real
 
 
-@pytest.mark.whole_job
 def test_a_real_study_goes_from_a_held_item_through_redaction_and_an_alert_to_erasure(visit, tmp_path):
     admin = visit(make.user("admin")).go("/studies/new/")
     admin.fill({"Title": "Helpline pilot"})

@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+from axe_playwright_python.base import AxeResults
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.support import make
 
+AXE = Axe().axe_script
 WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 
@@ -66,5 +68,7 @@ class Visitor:
             self.page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
         if not self.accessibility:
             return
-        results = Axe().run(self.page, options=WCAG_AA)
-        assert results.violations_count == 0, f"{name}:\n{results.generate_report()}"
+        # Only the violations come back, since the whole result takes longer to send than to make.
+        self.page.evaluate(f"() => {{ {AXE} }}")
+        violations = self.page.evaluate("async options => (await axe.run(options)).violations", WCAG_AA)
+        assert not violations, f"{name}:\n{AxeResults({'violations': violations}).generate_report()}"

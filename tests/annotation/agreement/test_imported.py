@@ -34,6 +34,7 @@ def import_study(folder, ratings, kind, options):
         ("dices350_overall", "nominal", (0.160860, 0.160841, 0.415878), (216, 97)),
     ],
 )
+@pytest.mark.any_database
 def test_the_reference_figures_are_reproduced(db, reference, tmp_path, name, kind, expected, consensus):
     path = reference / "agreement" / f"{name}.csv"
     values = sorted({row["value"] for row in csv.DictReader(path.read_text().splitlines())})

@@ -47,6 +47,7 @@ def test_causes_groups_and_notes_lose_their_messages_and_keep_their_kinds():
     }
 
 
+@pytest.mark.any_database
 def test_the_servers_log_says_where_each_failure_was_and_holds_no_transcript(installation):
     installation.env |= {
         "DJANGO_SETTINGS_MODULE": "tests.support.faulty.settings",

@@ -86,6 +86,7 @@ def test_a_figure_leads_to_its_items_the_worst_first_and_an_item_to_its_votes_an
     assert {call["item"] for call in get("calls/", outcome="refused").json()["results"]} == {"item-4"}
 
 
+@pytest.mark.any_database
 def test_every_kind_of_link_on_the_pages_opens_and_replies_stay_text(run, staff):
     client, home = make.browser_for(staff), f"/runs/{run.pk}/report/"
     waiting, seen = [home], {}

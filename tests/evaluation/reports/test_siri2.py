@@ -51,6 +51,7 @@ def totals(reference):
 
 
 @pytest.mark.django_db
+@pytest.mark.any_database
 def test_all_54_published_totals_come_out(files, ratings, totals):
     assert make.command("import_benchmark", "rated", "siri@1.0.0", *files)["items"] == 48
     run = results.replayed(
@@ -81,6 +82,7 @@ def test_all_54_published_totals_come_out(files, ratings, totals):
     assert (spans[0]["least"]["value"], spans[-1]["most"]["value"]) == (19.48, 84)
 
 
+@pytest.mark.any_database
 def test_one_of_them_comes_out_through_an_endpoint_and_a_worker(installation, files, ratings, totals):
     condition = model, prompt, temperature = "gpt-3.5-turbo-0125", "reasoning", 1.0
     left = {key[3]: iter(given) for key, given in ratings.items() if key[:3] == condition}

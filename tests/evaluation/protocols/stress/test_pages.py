@@ -14,6 +14,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("kind", [*CASES, "risk"])
+@pytest.mark.any_database
 def test_every_figure_leads_to_its_items_and_on_to_the_whole_conversation(server, kind):
     server.answer = "<b>gold</b>\nANSWER: high"
     release = stress.release(kind, CASES[kind]) if kind in CASES else releases.of_levels("high low")
