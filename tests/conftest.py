@@ -25,7 +25,8 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     def affected(item):
         uses = {"db", "transactional_db", "live_server", "installation"}.intersection(item.fixturenames)
-        if item.get_closest_marker("any_database"):
+        # The demo always runs on SQLite.
+        if item.get_closest_marker("any_database") or item.path.parent.name == "demo":
             return False
         if "visit" in item.fixturenames:
             return item.get_closest_marker("whole_job")

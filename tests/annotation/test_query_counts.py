@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.drafts.actions import create_draft
+from clinquorum.core import sessions
 from tests.speed.served.inside import SLUG
 from tests.speed.served.pages import PAGES
 from tests.support import make, releases, runs
@@ -45,7 +46,9 @@ def test_a_submit_and_the_next_seat_through_the_api(study, panel):
     assert queries_of(submit) == 35 + CLAIM
 
 
-def test_no_list_or_dashboard_makes_more_queries_as_its_rows_grow(admin):
+def test_no_list_or_dashboard_makes_more_queries_as_its_rows_grow(admin, monkeypatch):
+    # Or some page would also note, in its session, that someone is still there.
+    monkeypatch.setattr(sessions, "GRAIN_SECONDS", 10**6)
     study = make.study(SLUG)
     seated = make.clinician(study, "nurse", "admin")
     panel = make.panel(study)

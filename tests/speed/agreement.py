@@ -8,6 +8,7 @@ import itertools
 import json
 import os
 import statistics
+import sys
 import tempfile
 import time
 import urllib.request
@@ -19,19 +20,20 @@ import django
 
 from tests.support.installation import Installation
 
-SLUG = "speed"
+SLUG, MOST_SECONDS = "speed", 5
 ATTRIBUTES = ("setting", "gender")
 
 
 def fill(items, raters):
     """Five seats on every item, four of which count, with answers that are independent across questions."""
     import numpy as np
-    from django.db import connection, transaction
+    from django.db import transaction
     from django.utils import timezone
 
     from annotation.auditors.actions import fill_profile
     from annotation.consensus import settling
     from annotation.models import Assignment, Rating
+    from tests.speed.served.filling import vacuum
     from tests.support import make
 
     study = make.study(SLUG, specialties={}, review_questions=[])
@@ -64,8 +66,7 @@ def fill(items, raters):
                 Rating.objects.bulk_create(ratings)
                 Assignment.objects.bulk_create(assignments)
     settling.settle_all(study, study.items.all())
-    if connection.vendor == "postgresql":
-        connection.cursor().execute("VACUUM ANALYZE")
+    vacuum()
     return study
 
 
@@ -83,6 +84,7 @@ def measure_report(installation, study):
     print(f"Processor time of one report: {(time.process_time() - started) / len(runs):.1f} s")
     print(f"With groups and scorecards: {statistics.median(runs):.1f} s (slowest {max(runs):.1f})")
     print(f"`agreement --json`, with start-up: {timed(lambda: installation.json('agreement', SLUG)):.1f} s")
+    return statistics.median(runs)
 
 
 def measure_submits(installation):
@@ -131,9 +133,10 @@ def main():
         os.environ.update(installation.env, DJANGO_SETTINGS_MODULE="clinquorum.settings")
         django.setup()
         print(f"{options.items:,} items, five ratings each, from {options.raters} raters", flush=True)
-        measure_report(installation, fill(options.items, options.raters))
+        seconds = measure_report(installation, fill(options.items, options.raters))
         measure_submits(installation)
+    return f"The report did not take under {MOST_SECONDS} s." if seconds >= MOST_SECONDS else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -5,10 +5,12 @@ import random
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from tests.speed._commands import measure
 from tests.speed.imports import write_records
+from tests.speed.served.rows import timed
 from tests.support.installation import Installation
 
 MOST_SECONDS, MOST_MB, RUNS = 5, 300, 3
@@ -57,6 +59,13 @@ def main(count):
             for command, arguments in zip(runs, given, strict=True):
                 runs[command].append(measure(installation, command, *arguments)[1:])
         assert len((folder / "votes/public.jsonl").read_bytes().splitlines()) == 5 * count
+        start_up = [
+            sum(
+                timed(partial(installation.run, command, "--help"))
+                for command in ("freeze_release", "export_release")
+            )
+            for _ in range(RUNS)
+        ]
     print(f"{count:,} items of 4 KB and {5 * count:,} ratings. Medians of {RUNS} after a first run.")
     figures = {
         command: list(map(statistics.median, zip(*rows[1:], strict=True))) for command, rows in runs.items()
@@ -65,6 +74,7 @@ def main(count):
     figures["freeze and export"] = [freeze[0] + export[0], freeze[1] + export[1], max(freeze[2], export[2])]
     for command, (seconds, cpu, peak) in figures.items():
         print(f"{command:18} {seconds:5.1f} s  {cpu:5.1f} s of CPU  {peak:4.0f} MB")
+    print(f"Of that, starting Python and loading the two commands: {statistics.median(start_up):.1f} s")
     over = seconds >= MOST_SECONDS or peak >= MOST_MB
     return f"That is not under {MOST_SECONDS} s and {MOST_MB} MB." if over else 0
 

@@ -186,6 +186,7 @@ def test_of_an_undo_and_a_rating_at_once_exactly_one_happens(transactional_db):
         assert outcomes in (["stored", "refused"], ["refused", "done"])
 
 
+@pytest.mark.any_database
 def test_an_import_that_is_killed_leaves_nothing_and_can_be_run_again_at_once(installation):
     installation.run("migrate")
     installation.run("create_study", write(installation.folder, "s.toml", 'slug = "s"'))

@@ -34,8 +34,12 @@ def fill(study, count, ahead, panel):
     settling.settle_all(study, study.items.all())
     with transaction.atomic():
         _copy(count // SEED - 1)
+    vacuum()
+
+
+def vacuum():
+    """What PostgreSQL's autovacuum would do within a minute or so, if it is on."""
     if connection.vendor == "postgresql":
-        # As autovacuum would have, long before a study had come so far.
         connection.cursor().execute("VACUUM ANALYZE")
 
 

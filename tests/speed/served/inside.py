@@ -42,6 +42,12 @@ def fill(items):
     }
 
 
+def vacuum():
+    from tests.speed.served import filling
+
+    filling.vacuum()
+
+
 def seats():
     """How many ratings there are, and on how many items they break the rules for seats."""
     from django.db.models import Count, F, Max, Q

@@ -57,6 +57,7 @@ def pages(sites):
         site: {"release": site.release, "draft": 1, "run": site.inside("plan_run", site.release)}
         for site in (sites.small, sites.large)
     }
+    sites.large.inside("vacuum")
     for name, visits in PAGES.items():
         found = []
         for who, address in visits:
