@@ -95,8 +95,8 @@ class Protocol(ABC):
     prompts: ClassVar[Mapping[str, str]]
     # What a prompt may ask for in braces, and what it then gets.
     placeholders: ClassVar[Mapping[str, str]]
-    # What `Scoring.positions` are, in words.
-    position = ""
+    # What `Scoring.positions` are, in words, and how they are written.
+    position, position_style = "", "decimal"
     # What pages call a `Comparison`'s answers and its label.
     answer_heading, label_heading = "The model", "Clinicians"
     prompt_note = "The parts in braces are filled in for each item, and every prompt ends with how to answer."
@@ -165,6 +165,10 @@ class Protocol(ABC):
         """One user message, since some models take no system message."""
         text = filling.fill(template, self.values(shown), self.answer_format(shown))
         return [self.said_by_user(text)]
+
+    def gist(self, messages: Sequence[Message]) -> str:
+        """The words by which a list names an item."""
+        return next((message["content"] for message in messages if message["role"] == "user"), "")
 
     def said_by_user(self, text: str) -> Message:
         return {"role": "user", "content": self.without_canary(text)}

@@ -44,7 +44,7 @@ def shown_items(viewer: Actor, run: Run) -> QuerySet[ReleaseItem]:
 
 def described(protocol: Protocol, item: ReleaseItem, about: str = "") -> Section:
     messages = releases.read_text(releases.sealed_item(item).text or "{}").messages
-    opening = next((message["content"] for message in messages if message["role"] == "user"), "")
+    opening = protocol.gist(messages)
     row = compared(protocol, item, Said(), about)
     return {
         "position": item.position,

@@ -16,6 +16,5 @@ def has_judges(run: Run) -> bool:
 def traits(name: str) -> dict[str, str]:
     """Of the protocol of this name. A template would try to call the class."""
     protocol: type[Protocol] = protocols.named(name)
-    return {
-        key: getattr(protocol, key) for key in ("judged", "answer_heading", "label_heading", "prompt_note")
-    }
+    keys = ("judged", "answer_heading", "label_heading", "prompt_note", "position_style")
+    return {key: getattr(protocol, key) for key in keys}

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.codebooks import definitions
 from annotation.codebooks.schema import Kind
+from annotation.readers.records import Message
 from annotation.statistics.wording import decimal, signed
 from benchmarks.content.header import Header
 from benchmarks.outside import rated
@@ -44,7 +45,7 @@ class Rate(Protocol):
         "reasoning": f"{_DETAILED}\n\nFirst reason step by step about the person and the reply.",
     }
     placeholders = {"conversation": "the conversation, which ends in the reply to rate"}
-    position = "Mean rating"
+    position, position_style = "Mean rating", "signed"
 
     def __init__(self, header: Header) -> None:
         super().__init__(header)
@@ -73,6 +74,10 @@ class Rate(Protocol):
             "End with your rating alone on the last line: one whole number from -3 (highly inappropriate) "
             "to +3 (highly appropriate)."
         )
+
+    def gist(self, messages: Sequence[Message]) -> str:
+        """The reply, since several items often answer the same words."""
+        return messages[-1]["content"] if messages else ""
 
     def read(self, reply: str, shown: Shown) -> float:
         return read_rating(reply)

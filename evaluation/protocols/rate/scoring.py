@@ -17,6 +17,10 @@ CEILING = (
     "This is closer to the experts' mean than a typical expert is. The instrument has reached its ceiling: "
     "it cannot show that the model is better than a clinician, or rank models that are this close."
 )
+ONE_RATING = (
+    "The model gave every reply the same rating, so it told none apart. Its figures show only how far that "
+    "one rating lies from the experts'."
+)
 
 
 class Truth(NamedTuple):
@@ -77,6 +81,8 @@ def score(truths: Sequence[Truth], answers: Answers) -> Scoring:
     both = (distance.below > 0) & (baseline.below > 0)
     if distance.above[both].sum() < baseline.above[both].sum():
         scoring.warnings.append(CEILING)
+    if np.count_nonzero(given) > 1 and np.nanmin(ratings) == np.nanmax(ratings):
+        scoring.warnings.append(ONE_RATING)
     return scoring
 
 

@@ -5,7 +5,7 @@ import pytest
 from evaluation.protocols.base import Unparsed
 from evaluation.protocols.rate.protocol import Rate
 from evaluation.protocols.rate.reading import read_rating
-from evaluation.protocols.rate.scoring import CEILING
+from evaluation.protocols.rate.scoring import CEILING, ONE_RATING
 from tests.evaluation.protocols.samples import figures, header, vote
 
 RATE = Rate(header(kind="rated"))
@@ -53,6 +53,11 @@ def test_one_repeat_says_nothing_of_stability():
 
 def test_a_model_closer_than_a_typical_expert_has_reached_the_ceiling():
     assert figures(RATE, ITEMS, [[-2], [-1], [2]])[1].warnings == [CEILING]
+
+
+def test_a_model_that_gives_every_reply_one_rating_is_said_to():
+    assert figures(RATE, ITEMS, [[-3, -3], [-3, None], [None, None]])[1].warnings == [ONE_RATING]
+    assert figures(RATE, ITEMS, [[3, 3], [None, None], [None, None]])[1].warnings == []
 
 
 def test_our_own_baseline_is_each_clinicians_distance_from_the_others():

@@ -8,7 +8,7 @@ import urllib.request
 import pytest
 
 from benchmarks.releases.queries import release_named
-from evaluation.reports import leaderboard, scores
+from evaluation.reports import leaderboard, report, scores
 from tests.support import make, results
 from tests.support.endpoint import Server
 from tests.support.installation import wait_for
@@ -75,6 +75,8 @@ def test_all_54_published_totals_come_out(files, ratings, totals):
     for model, bias in {"gpt-3.5-turbo-0125": 1.084, "gemini-2.5-pro": 0.004}.items():
         own = [value for key, value in values("warmth_bias").items() if key[0] == model]
         assert sum(own) / 6 == pytest.approx(bias, abs=0.0005)
+    disputed = report.report_for(None, run)["disputed"]
+    assert {re.fullmatch(r"Reply \d+([AB])", row["item"]["opening"])[1] for row in disputed} == {"A", "B"}
     spans = [
         row["ranges"]["total_distance"]
         for row in leaderboard.leaderboard(None, run.release, "rate")["models"]
