@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -56,9 +57,15 @@ class Sites(ExitStack):
 @contextmanager
 def step(name):
     print(f"{name} …", flush=True)
-    started = time.monotonic()
+    before, started = pace(), time.monotonic()
     yield
-    print(f"{name} took {time.monotonic() - started:.0f} s", flush=True)
+    took = f"{time.monotonic() - started:.0f} s"
+    print(f"{name} took {took}. The fixed loop took {before} before and {pace()} after.", flush=True)
+
+
+def pace():
+    """How fast the machine is just now. On a shared one that varies, and every time with it."""
+    return rows.ms(min(timeit.repeat("sum(i * i for i in range(1_000_000))", number=1, repeat=5)))
 
 
 def options():
