@@ -30,6 +30,8 @@ CAP = "The next call could take the cost over the cap. Raise the cap to go on."
 class Lane:
     def __init__(self, run: Run, endpoint: Endpoint | None, questions: Questions, wire: Wire) -> None:
         self.run, self.endpoint, self.questions, self.wire = run, endpoint, questions, wire
+        if endpoint:
+            wire.get_ready()
         # Claimed, and not stored yet. A place is free only once its result is safe, so a kill loses no more.
         self.claimed: dict[int, Attempt] = {}
         self.ended: list[Attempt] = []

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from django.utils import timezone
@@ -33,8 +34,12 @@ class Wire:
         self._tasks: set[asyncio.Task[None]] = set()
         self._clients: dict[tuple[str, str, int], Client] = {}
 
+    def get_ready(self) -> None:
+        """Call it before claiming: no lease is renewed while the SDK loads, which can take seconds."""
+        import_module("evaluation.endpoints.client")
+
     def _client_for(self, endpoint: Endpoint) -> "Client":
-        # The SDK takes a second to import, which only those who send should spend.
+        # Only those who send should wait for the SDK to load.
         from evaluation.endpoints.client import Client
 
         settings = (endpoint.base_url, endpoint.sealed_key, endpoint.timeout)
