@@ -14,9 +14,7 @@ Fields = tuple["models.Field[Any, Any]", ...]
 
 
 def create(row: models.Model) -> None:
-    """Insert a row, and give it its id if it has none."""
-    if row.pk is not None:
-        return insert([row])
+    """Insert a row that has no id yet, and give it the database's."""
     database, (sql, fields) = connections[DEFAULT_DB_ALIAS], _insert(type(row), False, "fail")
     returning = database.vendor == "postgresql"
     with transaction.mark_for_rollback_on_error(), database.cursor() as cursor:

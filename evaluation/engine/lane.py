@@ -84,9 +84,8 @@ class Lane:
         if room <= 0:
             return []
         wave = max(share // WAVES, LEAST_WAVE) if self.endpoint else share
-        found = claims.next_calls(self.run, self.endpoint, wave, stepped=self.questions.protocol.stepped)[
-            :room
-        ]
+        stepped = self.questions.protocol.stepped
+        found = claims.next_calls(self.run, self.endpoint, wave, stepped=stepped)[:room]
         self.has_work, waiting = bool(found), []
         self._more = len(found) == wave < room
         for call in found:

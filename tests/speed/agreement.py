@@ -18,6 +18,7 @@ from pathlib import Path
 
 import django
 
+from tests.speed.served.rows import timed
 from tests.support.installation import Installation
 
 SLUG, MOST_SECONDS = "speed", 5
@@ -68,12 +69,6 @@ def fill(items, raters):
     settling.settle_all(study, study.items.all())
     vacuum()
     return study
-
-
-def timed(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def measure_report(installation, study):
