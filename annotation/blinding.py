@@ -52,11 +52,14 @@ def reportable_on_panel(viewer: Actor) -> Q:
     return Q(stage=Stage.DONE) | past_changing | Q(_recused(viewer))
 
 
-def reportable_ratings(viewer: Actor, study: Study) -> QuerySet[Rating]:
-    """For totals only. Where a rater has several rows for an item, the highest revision stands."""
+def reportable_ratings(viewer: Actor, study: Study, among: Sequence[int] | None = None) -> QuerySet[Rating]:
+    """For totals only. Where a rater has several rows for an item, the highest revision stands.
+
+    `among` narrows it to these items. With a filter on the result, SQLite would still list all the others.
+    """
     require(viewer, Permission.READ_REPORTS)
-    ratings = Rating.objects.counted()
-    return ratings.filter(item__in=reportable_items(viewer, study))
+    items = reportable_items(viewer, study)
+    return Rating.objects.counted().filter(item__in=items if among is None else items.filter(pk__in=among))
 
 
 def read_cases(viewer: Actor, study: Study, items: QuerySet[Item]) -> Iterator[CaseFile]:

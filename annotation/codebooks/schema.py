@@ -127,6 +127,14 @@ class Codebook:
         return {question.key: question for question in self.questions}
 
     @cached_property
+    def voted_keys(self) -> frozenset[str]:
+        return frozenset(question.key for question in self.questions if question.voted)
+
+    @cached_property
+    def text_questions(self) -> tuple[Question, ...]:
+        return tuple(question for question in self.questions if question.kind is Kind.TEXT)
+
+    @cached_property
     def level(self) -> Question | None:
         """The question that says whether an item is urgent, where there is one."""
         return next((question for question in self.questions if question.urgent), None)

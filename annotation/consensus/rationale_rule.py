@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from annotation.codebooks.schema import Answers, Codebook, Kind, Question
+from annotation.codebooks.schema import Answers, Codebook, Question
 
 
 class Form(NamedTuple):
@@ -26,7 +26,7 @@ class Rationale(NamedTuple):
 
 
 def rationale_question(codebook: Codebook) -> Question | None:
-    texts = [question for question in codebook.questions if question.kind is Kind.TEXT]
+    texts = codebook.text_questions
     return next((q for q in texts if "rationale" in q.key), next(iter(texts), None))
 
 
@@ -34,9 +34,7 @@ def choose(
     codebook: Codebook, labels: Mapping[str, Any], panel: Sequence[Form], rulings: Sequence[Ruling]
 ) -> dict[str, Rationale]:
     """For each text question. In `labels`, a scale has its summary, and a question without a label None."""
-    chosen = {
-        q.key: _of_majority(codebook, q, labels, panel) for q in codebook.questions if q.kind is Kind.TEXT
-    }
+    chosen = {q.key: _of_majority(codebook, q, labels, panel) for q in codebook.text_questions}
     # A proposal that awaits its confirmation has decided nothing.
     decided = rulings[:-1] if rulings and rulings[-1].is_proposal else rulings
     reasons = [ruling.reason for ruling in decided if ruling.reason.strip()]
@@ -51,14 +49,20 @@ def _of_majority(
     writers = [form for form in panel if form.texts.get(question.key, "").strip()]
     if not writers:
         return Rationale()
-    answered = set[str]().union(*(form.answers for form in panel))
-    majority = {key: _majority(key, labels, panel) for key in answered if codebook.by_key[key].voted}
+    answered = codebook.voted_keys & set[str]().union(*(form.answers for form in panel))
+    majority = {
+        key: _most_gave(key, panel) if (label := labels.get(key)) is None else label for key in answered
+    }
+    means = {key: label["mean"] for key, label in labels.items() if isinstance(label, dict)}
+    # Nobody can be nearer than the first who agrees on everything, and there usually is one.
+    for form in () if means else writers:
+        if majority.items() <= form.answers.items():
+            return Rationale(form.texts[question.key], "majority")
     # Some answers oblige a rationale, so a lone dissenter is often the only one who wrote. Theirs would
     # argue against the label.
     obliging = {key for rule in question.required_when for key in rule.when.values}
     explained = {key: majority[key] for key in obliging & majority.keys()} or majority
     writers = [form for form in writers if explained.items() <= form.answers.items()]
-    means = {key: label["mean"] for key, label in labels.items() if isinstance(label, dict)}
 
     def distance(form: Form) -> tuple[int, float]:
         answers = form.answers
@@ -68,9 +72,7 @@ def _of_majority(
     return Rationale(min(writers, key=distance).texts[question.key], "majority") if writers else Rationale()
 
 
-def _majority(key: str, labels: Mapping[str, Any], panel: Sequence[Form]) -> Any:
-    """The settled label, or without one the answer that more than half of the panel gave."""
-    if labels.get(key) is not None:
-        return labels[key]
+def _most_gave(key: str, panel: Sequence[Form]) -> Any:
+    """Where no label was settled, the answer that more than half of the panel gave."""
     votes = Counter(form.answers[key] for form in panel if key in form.answers)
     return next((value for value, count in votes.items() if 2 * count > votes.total()), None)

@@ -6,10 +6,8 @@ written as an integer. Published hashes depend on every one of these rules.
 
 import hashlib
 import json
-from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
 
 import msgspec
 
@@ -19,16 +17,18 @@ _encode = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, sort_keys=True, separators=(",", ":"), check_circular=False
 ).encode
 _encode_quickly = msgspec.json.Encoder(order="sorted").encode
-_SCALARS = frozenset({str, int, bool, type(None)})
+# The two encoders differ on floats alone. In MessagePack each float begins with this byte, and little else
+# holds it, so packing a value is a far quicker search than walking it.
+_FLOAT_MARK = 0xCB
 # How Python's spelling of a whole float shows in JSON. A match inside a string only costs a second pass.
 _WHOLE_FLOAT_SIGNS = (".0,", ".0]", ".0}", "e+")
 
 
 def canonical(value: object) -> str:
     """The canonical JSON of a value whose keys are all text."""
-    if _is_plain([value]):
-        # Keys that are numbers, and halves of surrogate pairs, take the slow way.
-        with suppress(TypeError, UnicodeEncodeError):
+    # Keys that are numbers, halves of surrogate pairs and huge integers take the slow way too.
+    with suppress(TypeError, UnicodeEncodeError, OverflowError):
+        if _FLOAT_MARK not in msgspec.msgpack.encode(value):
             return _encode_quickly(value).decode()
     try:
         text = _encode(value)
@@ -37,19 +37,6 @@ def canonical(value: object) -> str:
     if isinstance(value, float) or any(sign in text for sign in _WHOLE_FLOAT_SIGNS):
         return _encode(json.loads(text, parse_float=_number))
     return text
-
-
-def _is_plain(values: Collection[Any]) -> bool:
-    """Whether they hold no floats, on which alone the two encoders differ."""
-    if _SCALARS.issuperset(map(type, values)):
-        return True
-    for value in values:
-        kind = type(value)
-        if kind in _SCALARS:
-            continue
-        if kind not in (dict, list, tuple) or not _is_plain(value.values() if kind is dict else value):
-            return False
-    return True
 
 
 def _number(written: str) -> int | float:

@@ -64,6 +64,7 @@ class Studies:
         self._in_play = self._items.in_play().exclude(digest__in=Erasure.objects.values("digest"))
         self._ready = self._in_play.exclude(stage=Stage.BLIND).exclude(pk__in=access.untotalled_items(viewer))
         self._answers = lru_cache(maxsize=20_000)(self._parse_answers)
+        self._questions = cache(self._parse_questions)
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -159,10 +160,12 @@ class Studies:
     def _parse_answers(self, stored: str | None) -> Answers:
         return self.codebook.from_stored(decode(stored or "{}"))
 
-    def _questions(self, stored_keys: str) -> list[str]:
-        if stored_keys == "[]":
-            return []
-        return list(self.codebook.from_stored(dict.fromkeys(decode(stored_keys))))
+    def _texts(self, stored: str | None) -> dict[str, str]:
+        written = decode(stored or "{}")
+        return {q.key: written[q.stored_key] for q in self.codebook.text_questions if q.stored_key in written}
+
+    def _parse_questions(self, stored_keys: str) -> tuple[str, ...]:
+        return tuple(self.codebook.from_stored(dict.fromkeys(decode(stored_keys))))
 
     def _votes(self, keys: Sequence[int]) -> dict[int, list[Vote]]:
         votes: dict[int, list[Vote]] = defaultdict(list)
@@ -192,7 +195,7 @@ class Studies:
 
     def _ratings(self, study: Study, keys: Sequence[int]) -> Iterator[tuple[int, Vote]]:
         """Each rater's latest revision, in the order in which their first arrived."""
-        ratings = blinding.reportable_ratings(self.viewer, study).filter(item__pk__in=keys)
+        ratings = blinding.reportable_ratings(self.viewer, study, keys)
         rows = ratings.order_by(Coalesce("batch__published_at", "created_at"), "id").values_list(
             *("item", "auditor", "revision", "specialty", "seat", "purpose", "channel"),
             *map(_as_text, ("answers", "note__texts", "evidence", "unseated", "unblinded")),
@@ -203,21 +206,20 @@ class Studies:
                 latest[row[:2]] = row
         seats = counted_seats(study)
         for row in latest.values():
-            item, rater, _, specialty, seat, purpose, channel, answers, note, evidence, *marks = row
-            unseated, unblinded = map(self._questions, marks)
+            item, rater, _, specialty, seat, purpose, channel, answers, note, evidence, late, seen = row
             vote = Vote(
                 Round.BLIND,
                 rater,
                 specialty,
                 self._answers(answers),
-                self._answers(note),  # type: ignore[arg-type]
+                self._texts(note),
                 seat=seat,
                 purpose=purpose,
                 channel=channel,
                 simulated=rater in self._simulated,
                 evidence=decode(evidence),
                 in_agreement=seat is None or seat <= seats,
-                unseated=unseated,
-                unblinded=unblinded,
+                unseated=self._questions(late),
+                unblinded=self._questions(seen),
             )
             yield item, vote

@@ -10,8 +10,6 @@ from django.conf import settings
 from benchmarks.content.items import Part, PartHasher, SealedItem, Split, new_salt
 from benchmarks.freezing.storing import Row
 
-_BUFFER = 1 << 18
-
 
 class Spool:
     def __init__(self) -> None:
@@ -19,7 +17,7 @@ class Spool:
         self._hashers = {Split.PUBLIC: PartHasher(), Split.PRIVATE: PartHasher(self._salt)}
 
     def __enter__(self) -> Self:
-        self._files = {split: TemporaryFile(buffering=_BUFFER, dir=settings.DATA_DIR) for split in Split}  # noqa: SIM115
+        self._files = {split: TemporaryFile(dir=settings.DATA_DIR) for split in Split}  # noqa: SIM115
         return self
 
     def __exit__(self, *_: object) -> None:

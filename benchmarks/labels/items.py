@@ -102,7 +102,7 @@ def _missed_emergency(item: Labelled) -> bool | None:
 
 def _vote(vote: Vote, names: Pseudonyms) -> dict[str, Any]:
     return {
-        "round": vote.round.value,
+        "round": str(vote.round),
         "rater": names[vote.rater],
         "specialty": vote.specialty or None,
         "seat": vote.seat,
@@ -112,11 +112,11 @@ def _vote(vote: Vote, names: Pseudonyms) -> dict[str, Any]:
         "answers": vote.answers,
         "evidence": vote.evidence,
         "in_agreement": vote.in_agreement,
-        **({"unseated": vote.unseated} if vote.unseated else {}),
-        **({"unblinded": vote.unblinded} if vote.unblinded else {}),
+        **({"unseated": list(vote.unseated)} if vote.unseated else {}),
+        **({"unblinded": list(vote.unblinded)} if vote.unblinded else {}),
     }
 
 
 def _vote_text(vote: Vote) -> dict[str, Any]:
-    written = {"answers": vote.texts, "reason": vote.reason}
-    return {name: text for name, text in written.items() if text}
+    written: dict[str, Any] = {"answers": vote.texts} if vote.texts else {}
+    return written | {"reason": vote.reason} if vote.reason else written
