@@ -6,7 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import IO, Any
 
-_MOST_WAITING = 6
+# A little more than one batch of items makes.
+_MOST_WAITING = 10
 
 
 class Background(ThreadPoolExecutor):

@@ -23,19 +23,22 @@ _CONVERSIONS: dict[ColumnType, Callable[[Any], Any]] = {
 
 
 def item_table(header: Header, split: Split, items: Sequence[Item]) -> Table:
-    shared = {"split": split.value, "canary": header.canary}
-    records = [{"id": item.id, "payload": item.payload, "text": item.text, **shared} for item in items]
-    return _table(header.columns, records)
+    roots: Table = {name: [getattr(item, name) for item in items] for name in ("id", "payload", "text")}
+    shared = {"split": [split.value] * len(items), "canary": [header.canary] * len(items)}
+    return _table(header.columns, roots | shared)
 
 
 def vote_table(header: Header, split: Split, items: Sequence[Item]) -> Table:
-    records = []
+    roots: Table = {"id": [], "payload": [], "text": []}
     for item in items:
         votes = item.payload.get("votes", ())
         texts = item.text.get("votes") or [None] * len(votes)
-        for vote, text in zip(votes, texts, strict=True):
-            records.append({"id": item.id, "split": split.value, "payload": vote, "text": text})
-    return _table(header.vote_columns, records)
+        if len(texts) != len(votes):
+            raise ValueError(f"The votes of {item.id} and their texts differ in number.")
+        roots["id"] += [item.id] * len(votes)
+        roots["payload"] += votes
+        roots["text"] += texts
+    return _table(header.vote_columns, roots | {"split": [split.value] * len(roots["id"])})
 
 
 def spelt(columns: Iterable[Sequence[Any]], spell: Callable[[Any], bytes]) -> Iterator[tuple[bytes, ...]]:
@@ -61,22 +64,22 @@ def spreadsheet_columns(columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if column.type is not ColumnType.MESSAGES]
 
 
-def _table(columns: Sequence[Column], records: list[dict[str, Any]]) -> Table:
-    reached: dict[tuple[str, ...], list[Any]] = {(): records}
-
-    def follow(path: tuple[str, ...]) -> list[Any]:
-        if path not in reached:
-            key, parents = path[-1], follow(path[:-1])
-            try:
-                reached[path] = list(map(dict.get, parents, repeat(key)))
-            except TypeError:
-                reached[path] = [parent.get(key) if parent else None for parent in parents]
-        return reached[path]
-
+def _table(columns: Sequence[Column], roots: Table) -> Table:
+    reached = {(name,): values for name, values in roots.items()} | {(): [None] * len(roots["id"])}
     table = {}
     for column in columns:
-        values = follow(column.path)
+        values = _follow(column.path, reached)
         if convert := _CONVERSIONS.get(column.type):
             values = [None if value is None else convert(value) for value in values]
         table[column.name] = values
     return table
+
+
+def _follow(path: tuple[str, ...], reached: dict[Any, list[Any]]) -> list[Any]:
+    if path not in reached:
+        key, parents = path[-1], _follow(path[:-1], reached)
+        try:
+            reached[path] = list(map(dict.get, parents, repeat(key)))
+        except TypeError:
+            reached[path] = [parent.get(key) if parent else None for parent in parents]
+    return reached[path]

@@ -4,6 +4,7 @@ CSV cells are spelt a column at a time, which is several times quicker than the 
 """
 
 import json
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from itertools import repeat
@@ -34,11 +35,14 @@ _ARROW_TYPES = {
 _LINE_BREAKS = {"\x85": b"\\u0085", "\u2028": b"\\u2028", "\u2029": b"\\u2029"}
 
 
-def one_line(encoded: bytes) -> bytes:
-    for character, escape in _LINE_BREAKS.items():
-        # A search for the last byte alone is far quicker, and nearly always fails.
-        if character.encode()[-1] in encoded:
-            encoded = encoded.replace(character.encode(), escape)
+def line_breaks(texts: Iterable[str]) -> set[str]:
+    """Those that these texts hold. Text is far quicker to search than its UTF-8."""
+    return {character for text in texts for character in _LINE_BREAKS if character in text}
+
+
+def one_line(encoded: bytes, breaks: Iterable[str]) -> bytes:
+    for character in breaks:
+        encoded = encoded.replace(character.encode(), _LINE_BREAKS[character])
     return encoded
 
 
@@ -50,7 +54,7 @@ def _json_lines(columns: Sequence[Column], table: Table) -> bytes:
         if column.type is ColumnType.NUMBER
     }
     rows = zip(*(table | numbers).values(), strict=True)
-    return one_line(msgspec.json.Encoder().encode_lines(map(dict, map(zip, repeat(list(table)), rows))))
+    return msgspec.json.Encoder().encode_lines(map(dict, map(zip, repeat(list(table)), rows)))
 
 
 def _csv_cell(value: Any) -> bytes:
@@ -73,14 +77,15 @@ class TableFiles:
         self._background, self._columns = background, columns
         self._schema = pa.schema([(column.name, _ARROW_TYPES[column.type]) for column in columns])
         self._jsonl, self._csv = create(path_of("jsonl")), create(path_of("csv"))
-        parquet = stack.enter_context(path_of("parquet").open("wb"))
+        # pyarrow's own file, since each write to one of Python's would wait for the interpreter.
+        parquet = stack.enter_context(pa.OSFile(os.fsencode(path_of("parquet")), "wb"))
         self._parquet = stack.enter_context(pq.ParquetWriter(parquet, self._schema, compression="snappy"))
         # Without the byte-order mark, Excel reads UTF-8 as another encoding.
         self._csv.write("\ufeff".encode())
         self._write_csv([[_csv_cell(column.name) for column in spreadsheet_columns(columns)]])
 
-    def write(self, table: Table) -> None:
-        lines = _json_lines(self._columns, table)
+    def write(self, table: Table, breaks: Iterable[str]) -> None:
+        lines = one_line(_json_lines(self._columns, table), breaks)
         if not lines:
             return
         self._background.run(self._write_parquet, lines)

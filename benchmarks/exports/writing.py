@@ -17,7 +17,7 @@ from benchmarks.exports.background import Background, SummedFile
 from benchmarks.exports.card import card
 from benchmarks.exports.croissant import croissant
 from benchmarks.exports.rows import item_table, vote_table
-from benchmarks.exports.tables import TableFiles, one_line
+from benchmarks.exports.tables import TableFiles, line_breaks, one_line
 from benchmarks.exports.workbook import Workbook
 from benchmarks.exports.xlsx import Book
 from clinquorum.core.errors import Refusal
@@ -77,11 +77,14 @@ def write_tables(
         if header.vote_columns:
             outputs.append(("Votes", vote_table, table_files(header.vote_columns, layout.votes)))
         for batch in _batches(snapshot.items(split)):
-            content.write(one_line(b"".join(_content_line(header.canary, item) for item in batch)))
+            # Canonical JSON leaves them bare, and all the text of the tables comes from it.
+            texts = [text for item in batch for text in (item.id, item.payload, item.text or "")]
+            breaks = line_breaks([snapshot.sealed.text, *texts])
+            content.write(one_line(b"".join(_content_line(header.canary, item) for item in batch), breaks))
             items = [item.open() for item in batch]
             for sheet, tabulate, files in outputs:
                 table = tabulate(header, split, items)
-                files.write(table)
+                files.write(table, breaks)
                 workbook.write(sheet, table)
             if progress:
                 progress(len(batch))

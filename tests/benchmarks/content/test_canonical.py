@@ -29,6 +29,11 @@ def test_a_whole_number_is_written_as_an_integer(number, written):
     assert canonical({"a": number, "b": number}) == f'{{"a":{written},"b":{written}}}'
 
 
+@pytest.mark.parametrize(("value", "written"), [("ˇ", '"ˇ"'), (0xCB, "203"), ("a" * 0xCB, f'"{"a" * 0xCB}"')])
+def test_what_only_packs_like_a_float_is_spelt_as_ever(value, written):
+    assert canonical({"b": value, "a": [value]}) == f'{{"a":[{written}],"b":{written}}}'
+
+
 def test_text_that_looks_like_a_number_is_left_alone():
     assert canonical(["1.0, 2.0] 1e+22"]) == '["1.0, 2.0] 1e+22"]'
 
@@ -50,5 +55,5 @@ def test_what_json_cannot_hold_is_refused_in_plain_words():
 
 def test_the_quick_encoder_spells_every_character_and_orders_keys_as_json_does():
     characters = [chr(code) for code in (*range(0x100), 0x2028, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF)]
-    value = {a + b: [a, (10**30, -(2**63) - 1), None, True] for a in characters[::-1] for b in ("", "\0")}
+    value = {a + b: [a, (2**64 - 1, -(2**63)), None, True] for a in characters[::-1] for b in ("", "\0")}
     assert canonical(value) == json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
