@@ -6,7 +6,6 @@ written as an integer. Published hashes depend on every one of these rules.
 
 import hashlib
 import json
-from contextlib import suppress
 from decimal import Decimal
 
 import msgspec
@@ -19,17 +18,30 @@ _encode = json.JSONEncoder(
 _encode_quickly = msgspec.json.Encoder(order="sorted").encode
 # The two encoders differ on floats alone. In MessagePack each float begins with this byte, and little else
 # holds it, so packing a value is a far quicker search than walking it.
-_FLOAT_MARK = 0xCB
+_FLOAT_MARK, _pack = 0xCB, msgspec.msgpack.Encoder().encode
 # How Python's spelling of a whole float shows in JSON. A match inside a string only costs a second pass.
 _WHOLE_FLOAT_SIGNS = (".0,", ".0]", ".0}", "e+")
 
 
 def canonical(value: object) -> str:
     """The canonical JSON of a value whose keys are all text."""
-    # Keys that are numbers, halves of surrogate pairs and huge integers take the slow way too.
-    with suppress(TypeError, UnicodeEncodeError, OverflowError):
-        if _FLOAT_MARK not in msgspec.msgpack.encode(value):
-            return _encode_quickly(value).decode()
+    quickly = _without_floats(value)
+    return _in_general(value) if quickly is None else quickly.decode()
+
+
+def canonical_utf8(value: object) -> bytes:
+    return _without_floats(value) or utf8(_in_general(value))
+
+
+def _without_floats(value: object) -> bytes | None:
+    try:
+        return None if _FLOAT_MARK in _pack(value) else _encode_quickly(value)
+    except (TypeError, UnicodeEncodeError, OverflowError):
+        # Keys that are numbers, halves of surrogate pairs and huge integers.
+        return None
+
+
+def _in_general(value: object) -> str:
     try:
         text = _encode(value)
     except ValueError:
@@ -45,8 +57,12 @@ def _number(written: str) -> int | float:
     return int(Decimal(written)) if number.is_integer() else number
 
 
-def sha256(text: str) -> str:
+def sha256(text: str | bytes) -> str:
+    return hashlib.sha256(utf8(text) if isinstance(text, str) else text).hexdigest()
+
+
+def utf8(text: str) -> bytes:
     try:
-        return hashlib.sha256(text.encode()).hexdigest()
+        return text.encode()
     except UnicodeEncodeError:
         raise Refusal("A release cannot hold text with half of a Unicode surrogate pair.") from None

@@ -4,11 +4,12 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
-from benchmarks.content.canonical import canonical, sha256
+from benchmarks.content.canonical import canonical, canonical_utf8, sha256, utf8
 
 
 class Split(StrEnum):
@@ -29,8 +30,8 @@ class Item:
     text: dict[str, Any]
 
     def seal(self) -> "SealedItem":
-        text = canonical(self.text)
-        return SealedItem(self.id, canonical(self.payload), text, sha256(text))
+        text = canonical_utf8(self.text)
+        return SealedItem(self.id, canonical(self.payload), text.decode(), sha256(text))
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,18 @@ class SealedItem:
     text: str | None
     text_sha256: str
 
+    @cached_property
+    def text_utf8(self) -> bytes:
+        """An export hashes it, parses it and writes it."""
+        return utf8(self.text or "")
+
     @property
     def sha256(self) -> str:
-        text_sha256 = self.text_sha256 if self.text is None else sha256(self.text)
+        text_sha256 = self.text_sha256 if self.text is None else sha256(self.text_utf8)
         return sha256(f'{{"id":{canonical(self.id)},"payload":{self.payload},"text_sha256":"{text_sha256}"}}')
 
     def open(self) -> Item:
-        return Item(self.id, msgspec.json.decode(self.payload), msgspec.json.decode(self.text or "{}"))
+        return Item(self.id, msgspec.json.decode(self.payload), msgspec.json.decode(self.text_utf8 or b"{}"))
 
 
 @dataclass(frozen=True)

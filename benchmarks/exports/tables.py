@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from itertools import repeat
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,17 @@ def _json_lines(columns: Sequence[Column], table: Table) -> bytes:
         for column in columns
         if column.type is ColumnType.NUMBER
     }
-    rows = zip(*(table | numbers).values(), strict=True)
-    return msgspec.json.Encoder().encode_lines(map(dict, map(zip, repeat(list(table)), rows)))
+    return msgspec.json.Encoder().encode_lines(map(_row_maker(tuple(table)), *(table | numbers).values()))
+
+
+@lru_cache(maxsize=4)
+def _row_maker(names: tuple[str, ...]) -> Callable[..., object]:
+    """A struct is three times as quick as a dict, but takes no name that JSON must escape."""
+    fields = {f"field_{n}": name for n, name in enumerate(names)}
+    try:
+        return msgspec.defstruct("Row", list(fields), rename=fields)
+    except ValueError:
+        return lambda *values: dict(zip(names, values, strict=True))
 
 
 def _csv_cell(value: Any) -> bytes:

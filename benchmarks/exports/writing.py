@@ -80,7 +80,7 @@ def write_tables(
             # Canonical JSON leaves them bare, and all the text of the tables comes from it.
             texts = [text for item in batch for text in (item.id, item.payload, item.text or "")]
             breaks = line_breaks([snapshot.sealed.text, *texts])
-            content.write(one_line(b"".join(_content_line(header.canary, item) for item in batch), breaks))
+            content.write(one_line(b"".join(_content_lines(header.canary, batch)), breaks))
             items = [item.open() for item in batch]
             for sheet, tabulate, files in outputs:
                 table = tabulate(header, split, items)
@@ -132,11 +132,15 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _content_line(canary: str, item: SealedItem) -> bytes:
-    if item.text is None:
-        raise Refusal("The text of an item has been erased from this release, so it cannot be exported.")
-    start = f'{{"canary":{canonical(canary)},"id":{canonical(item.id)}'
-    return b'%b,"payload":%b,"text":%b}\n' % (start.encode(), item.payload.encode(), item.text.encode())
+def _content_lines(canary: str, items: Iterable[SealedItem]) -> Iterator[bytes]:
+    """In pieces, so that each text is copied once."""
+    start = f'{{"canary":{canonical(canary)},"id":'
+    for item in items:
+        if item.text is None:
+            raise Refusal("The text of an item has been erased from this release, so it cannot be exported.")
+        yield f'{start}{canonical(item.id)},"payload":{item.payload},"text":'.encode()
+        yield item.text_utf8
+        yield b"}\n"
 
 
 def _readable(value: object) -> str:

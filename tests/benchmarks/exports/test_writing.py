@@ -151,17 +151,18 @@ def test_a_curators_words_stay_words_in_the_card():
     assert not [tag for tag in ("<img", "<a ", "<h1>Big", "<ol", "<em>", "<b>") if tag in html]
 
 
-def test_a_release_of_another_kind_needs_only_its_columns(tmp_path):
+@pytest.mark.parametrize("name", ["prompt", 'the "prompt"\\'])
+def test_a_release_of_another_kind_needs_only_its_columns(tmp_path, name):
     item, hasher = Item("q1", {"points": [7, -6]}, {"prompt": "Hello"}).seal(), PartHasher()
     hasher.add(item)
     columns = (
-        Column("prompt", ColumnType.STRING, ("text", "prompt"), "What is asked."),
+        Column(name, ColumnType.STRING, ("text", "prompt"), "What is asked."),
         Column("points", ColumnType.JSON, ("payload", "points"), "What it is worth."),
     )
     parts = {Split.PUBLIC: hasher.part, Split.PRIVATE: PartHasher().part}
     header = replace(varied().sealed.header, kind="rubric", parts=parts, columns=columns, vote_columns=())
     write_export(Snapshot(replace(header, codebook=None).seal(), lambda split: [item]), tmp_path)
-    assert lines(tmp_path / "data/public.jsonl") == [{"prompt": "Hello", "points": "[7,-6]"}]
+    assert lines(tmp_path / "data/public.jsonl") == [{name: "Hello", "points": "[7,-6]"}]
     assert list(verify_export(tmp_path).snapshot.items(Split.PUBLIC)) == [item]
 
 
