@@ -7,7 +7,7 @@ from typing import Any
 
 from annotation.readers.records import Message
 from annotation.statistics.inputs import Rater
-from benchmarks.content.items import Item, Split
+from benchmarks.content.items import Item, SealedItem, Split
 from benchmarks.curation.candidates import Candidate
 from benchmarks.labels.items import Pseudonyms, for_subset
 from benchmarks.models import Release
@@ -64,11 +64,14 @@ class Parent:
                 self.release.items.filter(pk__in=keys[start : start + queries.CHUNK])
             )
 
-    def items(
-        self, chosen: Sequence[Candidate], names: Pseudonyms, rationales: Mapping[int, str]
-    ) -> list[Item]:
-        rows = {row.pk: queries.sealed_item(row).open() for row in queries.rows(c.key for c in chosen)}
-        return [for_subset(self.codebook, rows[c.key], names, rationales.get(c.key)) for c in chosen]
+    def read(self, chosen: Sequence[Candidate]) -> list[SealedItem]:
+        rows = {row.pk: queries.sealed_item(row) for row in queries.rows(c.key for c in chosen)}
+        return [rows[candidate.key] for candidate in chosen]
+
+    def item(
+        self, candidate: Candidate, stored: SealedItem, names: Pseudonyms, rationale: str | None
+    ) -> Item:
+        return for_subset(self.codebook, stored.open(), names, rationale)
 
     def describe(self) -> list[dict[str, Any]]:
         now = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from annotation.models import Study
 from benchmarks.content.header import Credits
@@ -81,14 +82,18 @@ class Curation:
         found = ((c.key, screen(item)) for c, item in self.opened(real))
         return {key: flag for key, flag in found if flag and self.plan.cleared.get(key) != flag.fingerprint}
 
-    def opened(
-        self, candidates: Sequence[Candidate], names: Pseudonyms | None = None
-    ) -> Iterator[tuple[Candidate, Item]]:
+    def opened(self, candidates: Sequence[Candidate]) -> Iterator[tuple[Candidate, Item]]:
         """Each as the release would hold it."""
-        names = Pseudonyms() if names is None else names
+        names = Pseudonyms()
+        for candidate, stored in zip(candidates, self.read(candidates), strict=True):
+            yield candidate, self.item(candidate, stored, names)
+
+    def read(self, candidates: Sequence[Candidate]) -> Iterator[Any]:
         for start in range(0, len(candidates), CHUNK):
-            chunk = candidates[start : start + CHUNK]
-            yield from zip(chunk, self.source.items(chunk, names, self.plan.rationales), strict=True)
+            yield from self.source.read(candidates[start : start + CHUNK])
+
+    def item(self, candidate: Candidate, stored: Any, names: Pseudonyms) -> Item:
+        return self.source.item(candidate, stored, names, self.plan.rationales.get(candidate.key))
 
     def select(self, recipe: Recipe) -> Selection:
         source = self.source

@@ -34,12 +34,14 @@ class Source(Protocol):
 
     def conversations(self, keys: Sequence[int]) -> Iterator[tuple[int, list[Message]]]: ...
 
-    def items(
-        self, chosen: Sequence[Candidate], names: Pseudonyms, rationales: Mapping[int, str]
-    ) -> list[Item]: ...
+    def read(self, chosen: Sequence[Candidate]) -> list[Any]:
+        """For each, what the database holds of it, as plain values that `item` understands."""
+
+    def item(self, candidate: Candidate, stored: Any, names: Pseudonyms, rationale: str | None) -> Item:
+        """As a release would hold it. It makes no query."""
 
     def describe(self) -> list[dict[str, Any]]:
         """What a release says of each study."""
 
     def profiles(self, names: Pseudonyms) -> dict[str, tuple[int, Rater]]:
-        """By pseudonym: a number for the agreement report, and what is known of the rater."""
+        """By pseudonym: a number for the agreement report, and what was known of the rater when read."""

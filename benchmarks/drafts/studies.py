@@ -5,9 +5,10 @@ case files would take several times as long as all the rest of a freeze.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
@@ -21,7 +22,6 @@ from annotation.consensus import settling
 from annotation.consensus.terms import Stage
 from annotation.models import (
     Adjudication,
-    Auditor,
     Conversation,
     ImportBatch,
     Intervention,
@@ -50,6 +50,16 @@ def _as_text(field: str) -> Cast:
     return Cast(field, TextField())
 
 
+class Stored(NamedTuple):
+    """An item's rows, with their JSON still as text. A vote's row begins with its item and its rater."""
+
+    messages: str
+    ratings: list[tuple[Any, ...]]
+    revotes: list[tuple[Any, ...]]
+    adjudications: list[tuple[Any, ...]]
+    interventions: list[tuple[int, str]]
+
+
 class Studies:
     def __init__(self, viewer: Actor, studies: Sequence[Study]) -> None:
         if not studies:
@@ -65,6 +75,8 @@ class Studies:
         self._ready = self._in_play.exclude(stage=Stage.BLIND).exclude(pk__in=access.untotalled_items(viewer))
         self._answers = lru_cache(maxsize=20_000)(self._parse_answers)
         self._questions = cache(self._parse_questions)
+        self._seats = {study.slug: counted_seats(study) for study in studies}
+        self._raters: dict[int, Rater] = {}
 
     @cached_property
     def candidates(self) -> list[Candidate]:
@@ -111,36 +123,43 @@ class Studies:
 
     def conversations(self, keys: Sequence[int]) -> Iterator[tuple[int, list[Message]]]:
         for start in range(0, len(keys), CHUNK):
-            rows = Conversation.objects.filter(item__pk__in=keys[start : start + CHUNK])
-            for key, messages in rows.values_list("item", _as_text("messages")):
+            for key, messages in _conversations(keys[start : start + CHUNK]):
                 yield key, decode(messages)
 
-    def items(
-        self, chosen: Sequence[Candidate], names: Pseudonyms, rationales: Mapping[int, str]
-    ) -> list[ReleasedItem]:
+    def read(self, chosen: Sequence[Candidate]) -> list[Stored]:
         keys = [candidate.key for candidate in chosen]
-        messages, votes = dict(self.conversations(keys)), self._votes(keys)
-        steps = set(Intervention.objects.filter(item__pk__in=keys).values_list("item", "kind"))
-        return [
-            release_item(
-                self.codebook,
-                Labelled(
-                    id=c.id,
-                    study=c.study,
-                    messages=messages[c.key],
-                    metadata=c.metadata,
-                    labels=c.labels,
-                    outcomes=c.outcomes,
-                    urgent=c.urgent,
-                    votes=votes[c.key],
-                    waived=(c.key, Intervention.Kind.WAIVE) in steps,
-                    closed_short=(c.key, Intervention.Kind.CLOSE_SHORT) in steps,
-                ),
-                names,
-                rationales.get(c.key),
-            )
-            for c in chosen
-        ]
+        messages = dict(_conversations(keys))
+        ratings = [row for study in self.studies.values() for row in self._ratings(study, keys)]
+        revotes, rulings = (
+            _later(Revote.objects.all(), keys),
+            _later(Adjudication.objects.all(), keys, "step"),
+        )
+        steps = Intervention.objects.filter(item__pk__in=keys).values_list("item", "kind")
+        if unknown := {row[1] for row in chain(ratings, revotes, rulings)} - self._raters.keys():
+            self._raters |= raters(unknown)
+        by_item = [_by_item(rows) for rows in (ratings, revotes, rulings, steps)]
+        return [Stored(messages[key], *(rows[key] for rows in by_item)) for key in keys]
+
+    def item(
+        self, candidate: Candidate, stored: Stored, names: Pseudonyms, rationale: str | None
+    ) -> ReleasedItem:
+        seats, steps = self._seats[candidate.study], [kind for _, kind in stored.interventions]
+        votes = [self._rating(row, seats) for row in stored.ratings]
+        votes += [self._later_vote(Round.REVIEW, *row[1:]) for row in stored.revotes]
+        votes += [self._later_vote(Round.ADJUDICATION, *row[1:]) for row in stored.adjudications]
+        labelled = Labelled(
+            id=candidate.id,
+            study=candidate.study,
+            messages=decode(stored.messages),
+            metadata=candidate.metadata,
+            labels=candidate.labels,
+            outcomes=candidate.outcomes,
+            urgent=candidate.urgent,
+            votes=votes,
+            waived=Intervention.Kind.WAIVE in steps,
+            closed_short=Intervention.Kind.CLOSE_SHORT in steps,
+        )
+        return release_item(self.codebook, labelled, names, rationale)
 
     def describe(self) -> list[dict[str, Any]]:
         fields = ("slug", "title", "provenance", "ethics_reference", "agree", "panel", "specialties")
@@ -151,11 +170,7 @@ class Studies:
         ]
 
     def profiles(self, names: Pseudonyms) -> dict[str, tuple[int, Rater]]:
-        return {names[pk]: (pk, rater) for pk, rater in raters([int(pk) for pk in names]).items()}
-
-    @cached_property
-    def _simulated(self) -> set[int]:
-        return set(Auditor.objects.filter(simulated=True).values_list("id", flat=True))
+        return {names[pk]: (pk, rater) for pk, rater in sorted(self._raters.items()) if pk in names}
 
     def _parse_answers(self, stored: str | None) -> Answers:
         return self.codebook.from_stored(decode(stored or "{}"))
@@ -167,59 +182,68 @@ class Studies:
     def _parse_questions(self, stored_keys: str) -> tuple[str, ...]:
         return tuple(self.codebook.from_stored(dict.fromkeys(decode(stored_keys))))
 
-    def _votes(self, keys: Sequence[int]) -> dict[int, list[Vote]]:
-        votes: dict[int, list[Vote]] = defaultdict(list)
-        for study in self.studies.values():
-            for item, vote in self._ratings(study, keys):
-                votes[item].append(vote)
-        later: list[tuple[Round, QuerySet[Any], tuple[str, ...]]] = [
-            (Round.REVIEW, Revote.objects.all(), ()),
-            (Round.ADJUDICATION, Adjudication.objects.all(), ("step",)),
-        ]
-        for round_, rows, more in later:
-            texts = _as_text("answers"), _as_text("note__texts")
-            rows = rows.filter(item__pk__in=keys).order_by("id")
-            found = rows.values_list("item", "auditor", "specialty", *texts, *more)
-            for item, rater, specialty, answers, note, *step in found:
-                vote = Vote(
-                    round_,
-                    rater,
-                    specialty,
-                    self._answers(answers),
-                    reason=decode(note or "{}").get("reason", ""),
-                    purpose=step[0] if step else None,
-                    simulated=rater in self._simulated,
-                )
-                votes[item].append(vote)
-        return votes
-
-    def _ratings(self, study: Study, keys: Sequence[int]) -> Iterator[tuple[int, Vote]]:
+    def _ratings(self, study: Study, keys: Sequence[int]) -> Iterable[tuple[Any, ...]]:
         """Each rater's latest revision, in the order in which their first arrived."""
         ratings = blinding.reportable_ratings(self.viewer, study, keys)
         rows = ratings.order_by(Coalesce("batch__published_at", "created_at"), "id").values_list(
             *("item", "auditor", "revision", "specialty", "seat", "purpose", "channel"),
             *map(_as_text, ("answers", "note__texts", "evidence", "unseated", "unblinded")),
         )
-        latest: dict[tuple[int, int], Sequence[Any]] = {}
+        latest: dict[tuple[int, int], tuple[Any, ...]] = {}
         for row in rows:
             if row[2] >= latest.setdefault(row[:2], row)[2]:
                 latest[row[:2]] = row
-        seats = counted_seats(study)
-        for row in latest.values():
-            item, rater, _, specialty, seat, purpose, channel, answers, note, evidence, late, seen = row
-            vote = Vote(
-                Round.BLIND,
-                rater,
-                specialty,
-                self._answers(answers),
-                self._texts(note),
-                seat=seat,
-                purpose=purpose,
-                channel=channel,
-                simulated=rater in self._simulated,
-                evidence=decode(evidence),
-                in_agreement=seat is None or seat <= seats,
-                unseated=self._questions(late),
-                unblinded=self._questions(seen),
-            )
-            yield item, vote
+        return latest.values()
+
+    def _rating(self, row: tuple[Any, ...], seats: int) -> Vote:
+        _, rater, _, specialty, seat, purpose, channel, answers, note, evidence, unseated, unblinded = row
+        return Vote(
+            Round.BLIND,
+            rater,
+            specialty,
+            self._answers(answers),
+            self._texts(note),
+            seat=seat,
+            purpose=purpose,
+            channel=channel,
+            simulated=self._raters[rater].simulated,
+            evidence=decode(evidence),
+            in_agreement=seat is None or seat <= seats,
+            unseated=self._questions(unseated),
+            unblinded=self._questions(unblinded),
+        )
+
+    def _later_vote(
+        self,
+        round_: Round,
+        rater: int,
+        specialty: str,
+        answers: str,
+        note: str | None,
+        step: str | None = None,
+    ) -> Vote:
+        return Vote(
+            round_,
+            rater,
+            specialty,
+            self._answers(answers),
+            reason=decode(note or "{}").get("reason", ""),
+            purpose=step,
+            simulated=self._raters[rater].simulated,
+        )
+
+
+def _conversations(keys: Sequence[int]) -> Iterable[tuple[int, str]]:
+    return Conversation.objects.filter(item__pk__in=keys).values_list("item", _as_text("messages"))
+
+
+def _later(votes: QuerySet[Any], keys: Sequence[int], *more: str) -> list[tuple[Any, ...]]:
+    rows, texts = votes.filter(item__pk__in=keys).order_by("id"), map(_as_text, ("answers", "note__texts"))
+    return list(rows.values_list("item", "auditor", "specialty", *texts, *more))
+
+
+def _by_item(rows: Iterable[tuple[Any, ...]]) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row[0]].append(row)
+    return found

@@ -35,6 +35,4 @@ def import_release(
     if header.kind == KIND:
         definitions.parse(header.codebook or {})
     rows = storing.checked_rows((split, item) for split in snapshot.splits for item in snapshot.items(split))
-    return storing.store(
-        actor=actor, sealed=sealed, rows=rows, private_salt=salt, imported=True, job=job
-    ), True
+    return storing.store_imported(actor=actor, sealed=sealed, rows=rows, private_salt=salt, job=job), True

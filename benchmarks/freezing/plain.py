@@ -6,9 +6,9 @@ from typing import Any
 from django.utils import timezone
 
 from benchmarks.content.header import Column, Credits, Header, Section, new_canary
-from benchmarks.content.items import Item, Split
+from benchmarks.content.items import Item, Part, Split
 from benchmarks.freezing import storing
-from benchmarks.freezing.spool import Spool
+from benchmarks.freezing.spool import spooled
 from benchmarks.models import Release
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Refusal
@@ -30,21 +30,24 @@ def freeze_items(
 ) -> Release:
     """All of the items are public. `facts["real"]` declares that they hold real conversations."""
     storing.check_unused(name, version)
-    with Spool() as spool:
-        for row in storing.checked_rows((Split.PUBLIC, item.seal()) for item in items):
-            spool.add(row)
-        if not spool.parts[Split.PUBLIC].items:
-            raise Refusal("There are no items to freeze.")
-        header = Header(
+
+    def describe(parts: dict[Split, Part]) -> Header:
+        return Header(
             name=name,
             version=version,
             kind=kind,
             frozen_on=timezone.localdate().isoformat(),
             credits=credits,
             canary=new_canary(),
-            parts=spool.parts,
+            parts=parts,
             columns=tuple(columns),
             datasheet=tuple(datasheet),
             facts=facts or {},
         )
-        return storing.store(actor=actor, sealed=header.seal(), rows=spool.rows(), private_salt="", job=job)
+
+    with spooled(storing.checked_rows((Split.PUBLIC, item.seal()) for item in items)) as (count, rows):
+        if not count:
+            raise Refusal("There are no items to freeze.")
+        return storing.store(
+            actor=actor, name=name, version=version, rows=rows, total=count, describe=describe, job=job
+        )

@@ -2,10 +2,14 @@
 
 Rows are written in short transactions under a hidden release, so a clinician never waits for SQLite's write
 lock. One last update publishes it. What a killed process leaves stays hidden, and the sweeper removes it.
+
+While one chunk is committed, which is mostly a wait for the disk, another thread makes the next. So drawing
+rows must make no query: spool what they need first.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import islice
 from typing import NamedTuple
@@ -17,8 +21,8 @@ from django.utils import timezone
 
 from annotation.readers.digests import digest_of
 from benchmarks.content import versions
-from benchmarks.content.header import SealedHeader
-from benchmarks.content.items import SealedItem, Split
+from benchmarks.content.header import Header, SealedHeader
+from benchmarks.content.items import Part, PartHasher, SealedItem, Split, new_salt
 from benchmarks.models import Erasure, Release, ReleaseItem, ReleaseText
 from benchmarks.releases import queries
 from clinquorum.core import audit, jobs
@@ -79,49 +83,38 @@ def checked_rows(items: Iterable[tuple[Split, SealedItem]]) -> Iterator[Row]:
 def store(
     *,
     actor: Actor,
-    sealed: SealedHeader,
+    name: str,
+    version: str,
     rows: Iterable[Row],
-    private_salt: str,
-    imported: bool = False,
+    total: int,
+    describe: Callable[[dict[Split, Part]], Header],
     job: Job | None = None,
 ) -> Release:
+    """A new release. `rows` has the public items first, and `describe` is called after the last."""
+    salt = new_salt()
+    hashers = {Split.PUBLIC: PartHasher(), Split.PRIVATE: PartHasher(salt)}
+
+    def hashed(row: Row) -> Row:
+        item = row.item
+        # Without its text, an item goes by the hash that it was sealed with, and is not hashed a second time.
+        hashers[row.split].add(SealedItem(item.id, item.payload, None, item.text_sha256))
+        return row
+
+    with _hidden(actor, name, version, job) as release:
+        _write_all(release, map(hashed, rows), total)
+        if not hashers[Split.PRIVATE].part.items:
+            salt, hashers[Split.PRIVATE] = "", PartHasher()
+        _publish(release, describe({split: hasher.part for split, hasher in hashers.items()}).seal(), salt)
+    return release
+
+
+def store_imported(
+    *, actor: Actor, sealed: SealedHeader, rows: Iterable[Row], private_salt: str, job: Job | None = None
+) -> Release:
     """`rows` has the public items and then, if there is a salt, the private ones."""
-    require(actor, Permission.CURATE_RELEASES)
-    header = sealed.header
-    check_unused(header.name, header.version)
-    if "\0" in header.credits.title:
-        raise Refusal("The release's title holds a NUL character, which cannot be stored.")
-    remove_abandoned()
-    public, private = (header.parts[split].items for split in Split)
-    total = public + (private if private_salt else 0)
-    release = Release.objects.create(
-        name=header.name,
-        version=header.version,
-        kind=header.kind,
-        title=header.credits.title,
-        sha256=sealed.sha256,
-        content=sealed.text,
-        public_items=public,
-        private_items=private,
-        private_salt=private_salt,
-        real=header.real,
-        imported=imported,
-        actor=actor,
-        job=job,
-    )
-    try:
-        written, waiting = 0, iter(rows)
-        while chunk := list(islice(waiting, CHUNK)):
-            _write(release, chunk, written)
-            written += len(chunk)
-            if job:
-                jobs.report_progress(job, written, total)
-        _publish(actor, release, total)
-    except BaseException:
-        # If the database itself is the trouble, this is left to the sweeper.
-        with suppress(DatabaseError):
-            _remove(Q(pk=release.pk))
-        raise
+    with _hidden(actor, sealed.header.name, sealed.header.version, job, imported=True) as release:
+        _write_all(release, rows, _items_held(sealed.header, private_salt))
+        _publish(release, sealed, private_salt)
     return release
 
 
@@ -129,7 +122,43 @@ def remove_abandoned() -> None:
     _remove(Q(touched_at=None) | Q(touched_at__lt=timezone.now() - ABANDONED_AFTER))
 
 
-@transaction.atomic
+@contextmanager
+def _hidden(
+    actor: Actor, name: str, version: str, job: Job | None, *, imported: bool = False
+) -> Iterator[Release]:
+    require(actor, Permission.CURATE_RELEASES)
+    check_unused(name, version)
+    remove_abandoned()
+    release = Release.objects.create(
+        name=name, version=version, public_items=0, private_items=0, imported=imported, actor=actor, job=job
+    )
+    try:
+        yield release
+    except BaseException:
+        # If the database itself is the trouble, this is left to the sweeper.
+        with suppress(DatabaseError):
+            _remove(Q(pk=release.pk))
+        raise
+
+
+def _write_all(release: Release, rows: Iterable[Row], total: int) -> None:
+    written, waiting = 0, iter(rows)
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(list, islice(waiting, CHUNK))
+        while chunk := coming.result():
+            with transaction.atomic():
+                _write(release, chunk, written)
+                # No sooner, or each row's insert would wait for the interpreter, with the write lock held.
+                coming = maker.submit(list, islice(waiting, CHUNK))
+            written += len(chunk)
+            _report(release, written, total)
+
+
+def _report(release: Release, written: int, total: int) -> None:
+    if release.job:
+        jobs.report_progress(release.job, written, total)
+
+
 def _write(release: Release, chunk: list[Row], written: int) -> None:
     _touch(release)
     items, texts = [], []
@@ -141,7 +170,17 @@ def _write(release: Release, chunk: list[Row], written: int) -> None:
         cursor.executemany(_ADD_TEXT, texts)
 
 
-def _publish(actor: Actor, release: Release, total: int) -> None:
+def _items_held(header: Header, private_salt: str) -> int:
+    return header.parts[Split.PUBLIC].items + (header.parts[Split.PRIVATE].items if private_salt else 0)
+
+
+def _publish(release: Release, sealed: SealedHeader, private_salt: str) -> None:
+    header, total = sealed.header, _items_held(sealed.header, private_salt)
+    if "\0" in header.credits.title:
+        raise Refusal("The release's title holds a NUL character, which cannot be stored.")
+    release.kind, release.title, release.real = header.kind, header.credits.title, header.real
+    release.sha256, release.content, release.private_salt = sealed.sha256, sealed.text, private_salt
+    release.public_items, release.private_items = (header.parts[split].items for split in Split)
     try:
         with transaction.atomic():
             _touch(release)
@@ -152,10 +191,9 @@ def _publish(actor: Actor, release: Release, total: int) -> None:
             if texts.count() != total:
                 raise Refusal("Some of the release's items were not stored, so nothing was frozen.")
             release.published_at = timezone.now()
-            release.save(update_fields=["published_at"])
-            audit.record(
-                actor, "release.imported" if release.imported else "release.frozen", release, items=total
-            )
+            release.save(force_update=True)
+            event = "release.imported" if release.imported else "release.frozen"
+            audit.record(release.actor, event, release, items=total)
     except IntegrityError:
         # Another freeze took the version meanwhile.
         check_unused(release.name, release.version)

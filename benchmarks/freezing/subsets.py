@@ -10,7 +10,7 @@ from annotation.readers import names
 from benchmarks.content.header import Credits, Parent, Section, Step
 from benchmarks.content.items import SealedItem, Split
 from benchmarks.freezing import storing
-from benchmarks.freezing.spool import Spool
+from benchmarks.freezing.spool import spooled
 from benchmarks.labels.source import KIND
 from benchmarks.models import Release
 from benchmarks.releases import access, queries
@@ -51,10 +51,8 @@ def freeze_subset(
         raise Invalid({"ids": lack})
     rows = queries.in_chunks(public, "external_id", "payload", "text__content", "text_sha256")
     kept = (SealedItem(*row) for row in rows if row[0] in wanted and row[2])
-    with Spool() as spool:
-        for row in storing.checked_rows((Split.PUBLIC, item) for item in kept):
-            spool.add(row)
-        if not (count := spool.parts[Split.PUBLIC].items):
+    with spooled(storing.checked_rows((Split.PUBLIC, item) for item in kept)) as (count, checked):
+        if not count:
             raise Refusal("There are no items to freeze.")
         steps = list(flow) or [Step(reason, len(known) - len(wanted), len(wanted))]
         steps += [Step("Erased", len(wanted) - count, count)] if count < len(wanted) else []
@@ -67,7 +65,6 @@ def freeze_subset(
             version=version,
             frozen_on=timezone.localdate().isoformat(),
             credits=credits or replace(old.credits, title=f"{parent.title}: a subset"),
-            parts=spool.parts,
             flow=tuple(steps),
             parent=Parent(parent.name, parent.version, parent.sha256),
             datasheet=(
@@ -77,4 +74,11 @@ def freeze_subset(
             ),
             facts=old.facts | {"real": parent.holds_real} | (facts or {}),
         )
-        return storing.store(actor=actor, sealed=header.seal(), rows=spool.rows(), private_salt="")
+        return storing.store(
+            actor=actor,
+            name=name,
+            version=version,
+            rows=checked,
+            total=count,
+            describe=lambda parts: replace(header, parts=parts),
+        )

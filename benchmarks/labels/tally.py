@@ -10,6 +10,8 @@ from annotation.statistics.inputs import Rating
 from benchmarks.content.items import Split
 from benchmarks.labels.source import PENDING, Round
 
+_BLIND = Round.BLIND.value
+
 
 class Tally:
     """Labels are counted in the public split only, since everyone can read the result."""
@@ -17,7 +19,7 @@ class Tally:
     def __init__(self) -> None:
         self.simulated: set[str] = set()
         self.unblinded_answers = 0
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = defaultdict(int)
         self._specialties: dict[str, str | None] = {}
         self._urgent: Counter[bool | None] = Counter()
         self._urgent_conversations: set[str] = set()
@@ -25,13 +27,13 @@ class Tally:
         self._outcomes: dict[Split, Counter[tuple[str, str]]] = {split: Counter() for split in Split}
         self._ratings: list[tuple[int, str, str, str, bool, Answers]] = []
 
-    def add(self, split: Split, digest: str, payload: Mapping[str, Any]) -> None:
+    def add(self, split: Split, digest: str, payload: Mapping[str, Any], number: int) -> None:
+        """`number` tells items apart in the agreement report, and orders them as their study does."""
         counts = self._counts
-        counts["items"] += 1
         counts["waived"] += payload["waived"]
         counts["closed_short"] += payload["closed_short"]
         for vote in payload["votes"]:
-            rater, blind = vote["rater"], vote["round"] == Round.BLIND
+            rater, blind = vote["rater"], vote["round"] == _BLIND
             counts[vote["round"]] += 1
             if vote["simulated"]:
                 self.simulated.add(rater)
@@ -46,7 +48,7 @@ class Tally:
                 if unblinded := vote.get("unblinded"):
                     answers = {key: value for key, value in answers.items() if key not in unblinded}
                     self.unblinded_answers += len(vote["answers"]) - len(answers)
-                self._ratings.append((counts["items"], digest, rater, vote["specialty"], imported, answers))
+                self._ratings.append((number, digest, rater, vote["specialty"], imported, answers))
         self._outcomes[split].update(payload["outcomes"].items())
         if split is Split.PUBLIC:
             self._urgent[payload["urgent"]] += 1

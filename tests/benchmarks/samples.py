@@ -78,7 +78,7 @@ def snapshot(public, private=(), *, salt=SALT, credits=None, codebook=CODEBOOK):
         sealed[split] = []
         for source in sources:
             item = release_item(codebook, source, NAMES)
-            tally.add(split, source.id, item.payload)
+            tally.add(split, source.id, item.payload, [*public, *private].index(source))
             sealed[split].append(item.seal())
             hasher.add(sealed[split][-1])
         parts[split] = hasher.part

@@ -13,8 +13,7 @@ from benchmarks.content.versions import parse_reference
 from benchmarks.curation.candidates import Candidate
 from benchmarks.curation.selection import KEEP, Recipe, select
 from benchmarks.drafts.plan import Curation, Plan
-from benchmarks.freezing import labelled, storing
-from benchmarks.freezing.spool import Spool
+from benchmarks.freezing.gathering import Gathering
 from benchmarks.labels.items import release_item
 from benchmarks.labels.source import Labelled, Round, Vote
 from tests.support import make
@@ -34,10 +33,8 @@ def release(rows, reference=None, *, codebook="suicide-risk", real=False):
     """
     name, version = parse_reference(reference or f"release-{next(_numbers)}@1.0.0")
     definition = definitions.built_in(codebook) if isinstance(codebook, str) else codebook
-    with Spool() as spool:
-        header = labelled.gather(_Curation(_Rows(rows, definition, real)), spool, name, version)
-        rows, salt = spool.rows(), spool.private_salt
-        return storing.store(actor=None, sealed=header.seal(), rows=rows, private_salt=salt)
+    with Gathering(_Curation(_Rows(rows, definition, real)), name, version) as gathering:
+        return gathering.store(None)
 
 
 def of_levels(levels, reference=None, **more):
@@ -69,8 +66,11 @@ class _Rows:
     def study_items(self):
         return dict.fromkeys(range(len(self.rows)))
 
-    def items(self, chosen, names, rationales):
-        return [release_item(self.codebook, self.rows[candidate.key], names) for candidate in chosen]
+    def read(self, chosen):
+        return [self.rows[candidate.key] for candidate in chosen]
+
+    def item(self, candidate, stored, names, rationale):
+        return release_item(self.codebook, stored, names)
 
     def describe(self):
         provenance = "real" if self.real else "synthetic"

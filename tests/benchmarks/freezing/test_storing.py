@@ -12,8 +12,12 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from annotation.readers.digests import digest_of
+from benchmarks.content.header import Credits
+from benchmarks.curation.selection import Recipe
+from benchmarks.drafts.plan import Curation, Plan
 from benchmarks.drafts.studies import Studies
 from benchmarks.freezing import storing
+from benchmarks.freezing.gathering import Gathering
 from benchmarks.models import Release, ReleaseItem, ReleaseText
 from benchmarks.releases import actions, erasing, queries
 from clinquorum.core import jobs, triggers
@@ -90,9 +94,8 @@ def test_erasure_takes_one_text_and_leaves_a_hash_that_still_checks(db):
 
 
 def after_each_chunk(monkeypatch, then):
-    write = storing._write
     monkeypatch.setattr(storing, "CHUNK", 1)
-    monkeypatch.setattr(storing, "_write", lambda *arguments: (write(*arguments), then()))
+    monkeypatch.setattr(storing, "_report", lambda *_: then())
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -116,6 +119,14 @@ def test_a_freeze_killed_halfway_leaves_nothing(transactional_db, monkeypatch):
     assert ReleaseItem.objects.count() == ReleaseText.objects.count() == 3
 
 
+def test_an_item_that_cannot_be_sealed_leaves_nothing_of_those_before_it(db, monkeypatch):
+    stored = []
+    after_each_chunk(monkeypatch, lambda: stored.append(ReleaseItem.objects.count()))
+    with pytest.raises(Refusal, match="not a number"):
+        releases.release([{}, {"metadata": {"score": float("nan")}}])
+    assert (stored, Release.objects.count(), ReleaseItem.objects.count()) == ([1], 0, 0)
+
+
 def test_of_two_freezes_under_one_version_the_later_leaves_nothing(db, monkeypatch):
     def overtake():
         monkeypatch.undo()
@@ -131,7 +142,7 @@ def test_a_freeze_sees_one_moment_and_keeps_no_clinician_waiting(
     transactional_db, panel, item, freeze, exported, monkeypatch
 ):
     make.rate_levels(panel, item, "low low low high high")
-    read = Studies.items
+    read = Studies.read
 
     def revote():
         with jobs.own_connection():
@@ -143,7 +154,23 @@ def test_a_freeze_sees_one_moment_and_keeps_no_clinician_waiting(
         clinician.join()
         return read(*arguments)
 
-    monkeypatch.setattr(Studies, "items", read_after_a_revote)
+    monkeypatch.setattr(Studies, "read", read_after_a_revote)
     release = freeze("--splits", "keep")
     assert item.revotes.count() == 1
     assert {vote["round"] for vote in exported(release, "votes/public.jsonl")} == {"blind"}
+
+
+@pytest.mark.parametrize("subset", [False, True])
+def test_nothing_of_a_study_is_read_once_the_moment_has_ended(
+    study, panel, item, freeze, django_assert_num_queries, subset
+):
+    make.rate_levels(panel, item, "low low low high high")
+    make.revote(panel[4], item, risk_level="low")
+    origin = {"parent": freeze("--splits", "keep")} if subset else {"studies": [study]}
+    curation = Curation(None, Plan(Credits("Risk"), Recipe(splits="keep"), **origin))
+    with Gathering(curation, "later", "1.0.0") as gathering, django_assert_num_queries(0):
+        (row,) = gathering._rows()
+        header = gathering._header({})
+    assert len(row.item.open().payload["votes"]) == 6
+    # The fifth seat does not count for agreement.
+    assert (header.facts["raters"], header.agreement["panel"]["raters"]) == (5, 4)
