@@ -97,6 +97,9 @@ def _row(sample: Sample) -> dict[str, Any]:
 
 
 class _Script(Wire):
+    def get_ready(self, endpoint: Endpoint) -> None:
+        """Nothing is sent, so no client is made."""
+
     def send(self, attempt: Attempt, at: datetime, on_end: Callable[[Attempt], None]) -> None:
         answer = _verdict if attempt.condition.judging else _reply
         body = completion_body(answer(attempt.condition.model, attempt.request["messages"]))

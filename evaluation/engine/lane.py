@@ -19,7 +19,7 @@ POLL_SECONDS = 0.2
 RENEW_SECONDS = claims.LEASE.total_seconds() / 4
 # Calls that leave together come back together, and each then waits while all are read, stored and replaced.
 # So a lane's places are filled in this many waves, of at least so many calls.
-WAVES, LEAST_WAVE = 6, 8
+WAVES, LEAST_WAVE = 4, 8
 # After so many calls in a row have used up their tries, the endpoint is taken to be down.
 MOST_FAILURES_IN_A_ROW = 100
 HELD = "Its study has held back or redacted the item since the freeze, so it was not sent."
@@ -31,7 +31,7 @@ class Lane:
     def __init__(self, run: Run, endpoint: Endpoint | None, questions: Questions, wire: Wire) -> None:
         self.run, self.endpoint, self.questions, self.wire = run, endpoint, questions, wire
         if endpoint:
-            wire.get_ready()
+            wire.get_ready(endpoint)
         # Claimed, and not stored yet. A place is free only once its result is safe, so a kill loses no more.
         self.claimed: dict[int, Attempt] = {}
         self.ended: list[Attempt] = []

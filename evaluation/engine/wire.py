@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from django.utils import timezone
@@ -34,9 +33,11 @@ class Wire:
         self._tasks: set[asyncio.Task[None]] = set()
         self._clients: dict[tuple[str, str, int], Client] = {}
 
-    def get_ready(self) -> None:
+    def get_ready(self, endpoint: Endpoint) -> None:
         """Call it before claiming: no lease is renewed while the SDK loads, which can take seconds."""
-        import_module("evaluation.endpoints.client")
+        # A key that cannot be read halts the first call, which then says so.
+        with suppress(Refusal):
+            self._client_for(endpoint)
 
     def _client_for(self, endpoint: Endpoint) -> "Client":
         # Only those who send should wait for the SDK to load.

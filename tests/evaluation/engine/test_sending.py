@@ -12,6 +12,7 @@ from clinquorum.core.errors import Refusal
 from evaluation.engine import claims, layout, sender, storing
 from evaluation.engine.attempts import Attempt
 from evaluation.engine.questions import Questions
+from evaluation.engine.wire import Wire
 from evaluation.models import Call, Exchange, Hand, Run
 from evaluation.protocols.label.protocol import Label
 from evaluation.reports import scores
@@ -38,6 +39,19 @@ def test_every_cell_of_the_grid_is_sent_once_however_it_is_laid_out(server, rele
     sent = Counter((r.body["model"], r.body["temperature"], r.prompt) for r in server.requests)
     assert (len(sent), set(sent.values())) == (2 * 2 * 2 * 6, {2})
     assert (run.planned_calls, runs.outcomes(run)) == (102, ["ok"] * 102)
+
+
+def test_no_call_is_claimed_until_the_client_is_ready(server, release, monkeypatch):
+    made, seen = Wire._client_for, []
+
+    def client_for(wire, endpoint):
+        if not seen:
+            seen.append(Call.objects.filter(attempts__gt=0).count())
+        return made(wire, endpoint)
+
+    monkeypatch.setattr(Wire, "_client_for", client_for)
+    run = runs.worked(release, runs.endpoint(server))
+    assert (seen, runs.outcomes(run)) == ([0], ["ok"] * 6)
 
 
 def test_an_endpoints_places_are_shared_by_all_runs(server, release):
