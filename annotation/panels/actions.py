@@ -1,5 +1,7 @@
 """Who is on a study's panel."""
 
+from collections.abc import Callable
+
 from django.db import transaction
 
 from annotation import specialties
@@ -10,6 +12,9 @@ from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Invalid
 from clinquorum.core.models import User
 from clinquorum.core.roles import Permission, Role
+
+# Each may refuse a new member. This app cannot import those that know why.
+before_joining: list[Callable[[Study, User], None]] = []
 
 
 @transaction.atomic
@@ -31,6 +36,8 @@ def add_member(*, actor: Actor, study: Study, auditor: Auditor, rates: bool = Tr
     require(actor, Permission.MANAGE_STUDIES)
     if auditor.user is None or not auditor.user.can(Permission.RATE):
         raise Invalid({"role": "Only a clinician or an adjudicator can be on a study's panel."})
+    for check in before_joining:
+        check(study, auditor.user)
     member, _ = Member.objects.update_or_create(
         study=study, auditor=auditor, defaults={"active": True, "rates": rates}
     )

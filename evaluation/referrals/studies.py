@@ -78,6 +78,14 @@ def barred(person: User, run: Run) -> bool:
     )
 
 
+def check_grant(study: Study, person: User) -> None:
+    """For those who join an audit's panel after it was sent."""
+    for sent in Audit.objects.filter(study=study).select_related("run__release"):
+        if barred(person, sent.run):
+            split = f"the private split of {sent.run.release.reference}"
+            raise Invalid({"email": f"This study holds items from {split}. {person.email} needs a grant."})
+
+
 def usual_panel(run: Run) -> list[User]:
     """The forerunner's raters, less any who could already have read this run."""
     if (study := forerunner(run)) is None:

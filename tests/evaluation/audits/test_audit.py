@@ -167,6 +167,20 @@ def test_a_private_split_needs_grants_is_logged_and_cannot_be_released_again():
     assert [number_of(item) for item in kept_back] == [2] * 4
 
 
+def test_whoever_joins_the_audit_of_a_private_split_later_needs_the_grant_too(admin):
+    run = judged(releases.release([{}, {"private": True}]), split="all")
+    study, staff = sent_audit(run, []).study, make.user("staff")
+    browser, page = make.browser_for(admin), f"/studies/{study.slug}/panel/"
+    invited = {"email": staff.email, "specialty": make.PSYCHIATRIST, "part": "rates"}
+    assert "needs a grant" in browser.post(page, invited).text
+    assert not study.members.exists()
+    assert make.fresh(staff).roles == staff.roles
+    run.release.grants.create(user=staff)
+    browser.post(page, invited)
+    browser.post(page, invited | {"email": "clinician-only@example.org"})
+    assert study.members.count() == 2
+
+
 @pytest.mark.parametrize("start", ["study", "release", "audit"])
 def test_an_erasure_reaches_the_sample_from_any_end_and_the_audit_does_not_wait_for_it(labelled, start):
     study, release = labelled

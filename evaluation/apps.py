@@ -1,0 +1,23 @@
+from typing import TYPE_CHECKING
+
+from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from annotation.models import Study
+    from clinquorum.core.models import User
+
+
+class EvaluationConfig(AppConfig):
+    name = "evaluation"
+
+    def ready(self) -> None:
+        from annotation.panels import actions
+
+        actions.before_joining.append(_check_grant)
+
+
+def _check_grant(study: "Study", person: "User") -> None:
+    # Here, so that every command does not load the importers as it starts.
+    from evaluation.referrals.studies import check_grant
+
+    check_grant(study, person)
