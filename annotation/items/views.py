@@ -41,10 +41,10 @@ def items(request: Request, slug: str) -> HttpResponse:
             )
         found = found.filter(Q(stage=state) | Q(outcome=state)) if state else found
     ids = found.order_by("id").values_list("id", flat=True)
+    listed = Item.objects.select_related("conversation").order_by("id")
+    listed = listed.defer("conversation__messages", "conversation__metadata")
     # A search reads every item, so it runs once, and not again for the count.
-    page = pages.paged(request, list(ids) if search else ids)
-    listed = Item.objects.filter(pk__in=list(page)).select_related("conversation").order_by("id")
-    page.object_list = list(listed.defer("conversation__messages", "conversation__metadata"))
+    page = pages.paged_by_id(request, list(ids) if search else ids, lambda few: listed.filter(pk__in=few))
     shown = blinding.visible_items(request.user, study).filter(pk__in=[item.pk for item in page]).in_bulk()
     blinding.record_reading(request.user, [item for item in shown.values() if item.stage == Stage.DONE])
     context = {

@@ -25,7 +25,7 @@ from annotation.screens.responses import again, leads_to_onboarding, leave, onwa
 from annotation.wellbeing import caps
 from clinquorum.core.access import Request, allow
 from clinquorum.core.errors import Invalid, Refusal
-from clinquorum.core.pages import paged
+from clinquorum.core.pages import paged_by_id
 from clinquorum.core.roles import Permission
 
 SEAT_GONE = "This item no longer has a seat for you. Your draft is kept, but a rating would not be counted."
@@ -93,8 +93,8 @@ def skip(request: Request, assignment_id: UUID) -> HttpResponse:
 def history(request: Request, slug: str) -> HttpResponse:
     member = membership_or_404(request.user, slug)
     gate.require(member)
-    page = paged(request, queries.history(member, request.GET.get("q", "")))
-    page.object_list = queries.listed(member, list(page))
+    found = queries.history(member, request.GET.get("q", ""))
+    page = paged_by_id(request, found, lambda ids: queries.listed(member, ids))
     return render(request, "screens/history.html", {"study": member.study, "page": page})
 
 

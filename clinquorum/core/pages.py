@@ -1,6 +1,6 @@
 """What pages share: the context of the frame, paging, links for elsewhere, and downloads."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.conf import settings
@@ -33,6 +33,13 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 def paged(request: HttpRequest, rows: Any) -> Page[Any]:
     """The page that the URL asks for. `parts/paging.html` shows the links to the others."""
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def paged_by_id(request: HttpRequest, ids: Any, fetch: Callable[[list[Any]], Iterable[Any]]) -> Page[Any]:
+    """The same for a long list. Ids alone are sorted and skipped far faster on the way to a late page."""
+    page = paged(request, ids)
+    page.object_list = list(fetch(list(page)))
+    return page
 
 
 def full_url(request: HttpRequest, path: str) -> str:

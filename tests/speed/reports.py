@@ -8,20 +8,14 @@ import os
 import random
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import django
 
+from tests.speed.served.rows import timed
 from tests.support.installation import Installation
 
 LEVELS = ("none", "low", "moderate", "high", "imminent")
-
-
-def timed(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def measure(items, models):
