@@ -139,14 +139,18 @@ def _analysis(report: Section, questions: list[Section]) -> list[str]:
 def _results(questions: list[Section]) -> str:
     results = []
     for question in questions:
-        alpha, raw = question["alpha"], question["raw_agreement"]
-        if raw["value"] is None:
-            results.append(f"For “{question['label']}”, agreement is undefined. {raw['reason']}")
-            continue
-        basis = counted(question["paired_items"], "conversation")
-        basis += "; unreliable" if alpha.get("unreliable") else ""
-        results.append(
-            f"For “{question['label']}” ({basis}), raw agreement was {written(raw, 'percent')} and alpha was "
-            f"{written(alpha)}. {alpha.get('reason', '')}".strip()
-        )
+        results.append(_result(f"“{question['label']}”", question))
+        if "urgent" in question:
+            results.append(_result("whether that was urgent or not", question["urgent"]))
     return " ".join(["Results are given with their 95% intervals.", *results])
+
+
+def _result(subject: str, figures: Section) -> str:
+    alpha, raw = figures["alpha"], figures["raw_agreement"]
+    if raw["value"] is None:
+        return f"For {subject}, agreement is undefined. {raw['reason']}"
+    basis = counted(figures["paired_items"], "conversation") + "; unreliable" * alpha.get("unreliable", False)
+    return (
+        f"For {subject} ({basis}), raw agreement was {written(raw, 'percent')} and alpha was "
+        f"{written(alpha)}. {alpha.get('reason', '')}".strip()
+    )

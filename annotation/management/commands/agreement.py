@@ -34,6 +34,9 @@ def _question(key: str, question: Section) -> Iterator[str]:
     yield key if question["label"] == key else f"{key}: {question['label']}"
     yield f"  {_coefficients(question)}"
     yield _wrapped(question["reading"])
+    if urgent := question.get("urgent"):
+        yield f"  Urgent or not: {_coefficients(urgent)}"
+        yield _wrapped(urgent["reading"])
     if offset := question["by"][SPECIALTY]["offset"]:
         yield _wrapped(offset["reading"])
     for group, figures in question.get("groups", {}).items():

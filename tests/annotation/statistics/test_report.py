@@ -122,6 +122,12 @@ def test_the_methods_say_who_rated_how_and_with_what_uncertainty(ratings):
         assert words in report["methods"]
 
 
+def test_the_methods_give_agreement_on_urgency_too(ratings):
+    report = report_on(ratings, replace(LEVELS, urgent=LEVELS.values[-1:]))
+    _, urgency = report["methods"].split("whether that was urgent or not")
+    assert f"alpha was {report['questions']['q']['urgent']['alpha']['value']:.2f} (" in urgency
+
+
 def test_the_methods_claim_no_blinding_for_imports_and_declare_simulated_raters(ratings):
     imported = [rating._replace(when=None) for rating in ratings]
     methods = report_on(imported, LEVELS, raters={0: Rater(simulated=True)})["methods"]
