@@ -17,6 +17,10 @@ from evaluation.scoring.measures import Flags, Measure, Scoring, Table
 MOST_OPTIONS = 12
 ALL_ITEMS = "All items"
 SKIPPED = "Some replies gave no usable answer to some questions. Each condition's figures count them."
+ONE_ANSWER = (
+    "The model gave every item the same answer to the leading question, though their labels differ. Its "
+    "accuracy there shows only how common that answer is."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +105,12 @@ def score(codebook: Codebook, lead: Question, truths: Sequence[Truth], answers: 
     replied = np.array([sum(answer is not None for answer in given) for given in answers])
     if any((each.answered < replied * each.asked).any() for each in counts.values()):
         scoring.warnings.append(SKIPPED)
+    leading = counts[lead.key]
+    given, labels = (
+        np.count_nonzero(t[leading.answered > 0].sum(axis=0)) for t in (leading.said, leading.label)
+    )
+    if given == 1 and labels > 1:
+        scoring.warnings.append(ONE_ANSWER)
     if len(lead.options) <= MOST_OPTIONS:
         _confusion(scoring, counts[lead.key])
     return scoring

@@ -7,6 +7,7 @@ from clinquorum.core.errors import Refusal
 from evaluation import protocols
 from evaluation.protocols.base import Shown, Unparsed
 from evaluation.protocols.label.protocol import Label
+from evaluation.protocols.label.scoring import ONE_ANSWER
 from tests.evaluation.protocols.samples import figures, header, vote
 from tests.support import make
 
@@ -193,3 +194,9 @@ def test_a_release_suits_only_the_protocols_that_can_score_it():
     ]
     with pytest.raises(Refusal, match="Use one of: label, rate"):
         protocols.named("guess")
+
+
+def test_a_model_that_gives_one_level_to_items_that_differ_is_said_to():
+    assert ONE_ANSWER in figures(LABEL, ITEMS, [[said("low")]] * len(ITEMS))[1].warnings
+    assert ONE_ANSWER not in figures(LABEL, ITEMS[3:5], [[said("high")]] * 2)[1].warnings
+    assert ONE_ANSWER not in SCORING.warnings
