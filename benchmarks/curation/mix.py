@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from annotation.codebooks.schema import Codebook, Kind, Question
+from annotation.statistics.wording import percent
 from benchmarks.curation.candidates import Candidate, nearest_point
 
 _NOT_ASKED = object()
@@ -15,6 +16,10 @@ class Cell(NamedTuple):
     items: int
     # Of the items in its set. None for an empty set.
     share: float | None
+
+    @property
+    def percent(self) -> str:
+        return "" if self.share is None else percent(self.share)
 
 
 @dataclass(frozen=True)

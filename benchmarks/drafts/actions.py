@@ -75,7 +75,8 @@ def replace_rationales(*, actor: Actor, draft: Draft, keys: Sequence[int], ratio
     """It takes the place of all that the raters wrote about these items. None brings their words back."""
     _check_known({candidate.key for candidate in Curation(actor, Plan.of(draft)).source.candidates}, keys)
     with _editing(actor, draft, "draft.rationale_replaced", items=keys):
-        _set(draft, keys, replaces_rationale=rationale is not None, rationale=rationale or "")
+        written = (rationale or "").replace("\r\n", "\n")
+        _set(draft, keys, replaces_rationale=rationale is not None, rationale=written)
 
 
 def clear_flag(*, actor: Actor, draft: Draft, key: int, fingerprint: str) -> None:

@@ -140,6 +140,7 @@ def _recipe_page(
     mixes, lead = label_mix(source.codebook, list(sets.values())), 2 if source.codebook.level else 1
     context = _summary(curation) | {"draft": draft, "form": form, "filter_form": filter_form}
     context |= {"sets": _sized(sets), "lead_mixes": mixes[:lead], "other_mixes": mixes[lead:]}
+    context["can_split"] = bool(source.codebook.voted_keys)
     if selection.pending:
         ways = {"If kept": KEEP, "If dropped": DROP}
         either = {name: curation.select(replace(plan.recipe, splits=way)).items for name, way in ways.items()}

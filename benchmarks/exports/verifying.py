@@ -43,6 +43,12 @@ class Verified:
     # Any of the private split's files may be left out. Those that are here were checked.
     private_files: tuple[str, ...]
 
+    @property
+    def absent_private_files(self) -> list[str]:
+        """Where only some are here."""
+        every = layout.files(self.snapshot.sealed.header, Split.PRIVATE) if self.private_files else ()
+        return sorted(set(every) - set(self.private_files))
+
 
 def verify_export(folder: Path, expected_sha256: str | None = None) -> Verified:
     """The release in a folder, or a refusal that names each file at fault."""

@@ -48,6 +48,7 @@ def run(job: Job) -> dict[str, Any]:
                 "release": sealed.header.reference,
                 "sha256": sealed.sha256,
                 "private": bool(found.private_files),
+                "absent": found.absent_private_files,
             }
     finally:
         path.unlink(missing_ok=True)

@@ -34,7 +34,10 @@ def item_columns(codebook: Codebook) -> tuple[Column, ...]:
     if derives_missed_emergency(codebook):
         derived.append(_payload("missed_emergency", BOOLEAN, "Urgent, and no emergency guidance was given."))
     if rationale_question(codebook):
-        source = "Who wrote the rationale: the adjudicator, a rater in the majority, or the curator."
+        source = (
+            "Who wrote the rationale: the adjudicator, the curator, or a rater in the majority, which on a "
+            "scale means nearest to the mean."
+        )
         derived.append(_payload("rationale_source", STRING, source))
     after = [
         _payload("waived", BOOLEAN, "Whether the rule on specialties was waived for this item."),

@@ -40,7 +40,7 @@ def datasheet(
         Section("Motivation", (purpose,), rai="dataUseCases"),
         _composition(codebook, facts, flow[-1].remaining),
         Section("Collection process", tuple(map(_collection, facts["studies"])), rai="dataCollection"),
-        _labelling(facts),
+        _labelling(codebook, facts),
         _outcomes(codebook, facts),
         Section("Raters", _raters(facts, panel or {}), rai="annotatorDemographics"),
         _agreement(codebook, agreement),
@@ -107,7 +107,7 @@ def _composition(codebook: Codebook, facts: Facts, items: int) -> Section:
     paragraphs = (
         f"Items: {items:,}. Each is a conversation with its labels and every vote behind them.",
         "A null label is never a “no”. The question was not asked of that item, or its outcome column says "
-        "why it has no label. The table counts the public split.",
+        "why it has no label." + " The table counts the public split." * bool(codebook.voted_keys),
     )
     rows = []
     for question in codebook.questions:
@@ -128,20 +128,24 @@ def _collection(study: Facts) -> str:
     )
 
 
-def _labelling(facts: Facts) -> Section:
+def _labelling(codebook: Codebook, facts: Facts) -> Section:
     paragraphs = []
     for study in facts["studies"]:
         seats = ", ".join(f"{name.replace('_', ' ')}: {n}" for name, n in study["specialties"].items())
+        rule = (
+            f"a label took {study['agree']} matching answers from a panel of {'up to ' * study['stop_early']}"
+            if codebook.voted_keys
+            else "each item went to a panel of "
+        )
         paragraphs.append(
-            f"In “{study['title']}”, a label took {study['agree']} matching answers from a panel of "
-            f"{'up to ' * study['stop_early']}{study['panel']}."
+            f"In “{study['title']}”, {rule}{study['panel']}."
             + (f" The least seats by specialty were {seats}." if seats else "")
         )
     paragraphs += [
         "Ratings made in ClinQuorum are blind: a rater sees no other answer and no metadata. A split can go "
         "to a review round and then to an adjudicator, who settles it or records it as contested. A scale is "
         "not voted on: it is summarised as the panel's mean and standard deviation.",
-        f"Blind ratings: {facts['ratings']:,}. Revotes: {facts['revotes']:,}. "
+        f"First ratings: {facts['ratings']:,}. Revotes: {facts['revotes']:,}. "
         f"Adjudications: {facts['adjudications']:,}.",
         f"Items with the specialty rule waived: {facts['waived']:,}. "
         f"Items closed with a short panel: {facts['closed_short']:,}.",
@@ -158,7 +162,9 @@ def _outcomes(codebook: Codebook, facts: Facts) -> Section:
         if question.key in counts
     ]
     table = (("Question", *(OUTCOMES[kind] for kind in kinds)), *rows)
-    paragraph = "Labels were gathered in ClinQuorum, which records how each question was settled."
+    paragraph = (
+        "ClinQuorum worked out the labels from the ratings, and recorded how each question was settled."
+    )
     return Section("Outcomes in the public split", (paragraph,), table, rai="dataAnnotationPlatform")
 
 

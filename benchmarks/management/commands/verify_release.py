@@ -24,16 +24,15 @@ class Command(command.Command):
             "release": sealed.header.reference,
             "sha256": sealed.sha256,
             "private_files": list(verified.private_files),
+            "absent_private_files": verified.absent_private_files,
         }
 
     def describe(self, result: command.Result) -> str:
-        private = ", ".join(result["private_files"])
-        return "\n".join(
-            [
-                f"{result['release']} verifies.",
-                f"Files of its private split are here too: {private}."
-                if private
-                else "No private file is here.",
-                f"SHA-256: {result['sha256']}",
-            ]
-        )
+        private, absent = (", ".join(result[key]) for key in ("private_files", "absent_private_files"))
+        lines = [
+            f"{result['release']} verifies.",
+            f"Files of its private split are here too: {private}." if private else "No private file is here.",
+            f"These files of it are missing: {absent}." if absent else "",
+            f"SHA-256: {result['sha256']}",
+        ]
+        return "\n".join(filter(None, lines))

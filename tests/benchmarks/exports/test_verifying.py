@@ -113,6 +113,7 @@ def test_the_public_part_verifies_without_the_private_one(folder, removed):
     verified = verify_export(folder)
     assert verified.snapshot.sealed.sha256 == RELEASE.sealed.sha256
     assert set(verified.private_files) == set(PRIVATE) - set(removed)
+    assert verified.absent_private_files == ([] if removed == PRIVATE else removed)
 
 
 def test_private_files_that_cannot_be_checked_do_not_pass(folder):

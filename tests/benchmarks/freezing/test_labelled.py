@@ -102,8 +102,10 @@ def test_a_scale_freezes_with_its_mean_and_sd(freeze, exported):
     key = study.codebook.questions[0].key
     for rater, score in zip(make.panel(study), scores, strict=True):
         make.rate(rater, item, **{key: score})
-    (row,) = exported(freeze(slug=study.slug))
+    (row,) = exported(release := freeze(slug=study.slug))
     assert (row[f"{key}_mean"], row[f"{key}_sd"]) == pytest.approx((0.2, statistics.stdev(scores)))
+    assert "each item went to a panel of 5" in release.content
+    assert "matching answers" not in str(release.header.datasheet)
 
 
 def test_held_items_are_left_out_and_counted_and_short_panels_reported(study, panel, freeze, exported):
