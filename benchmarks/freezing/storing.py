@@ -15,7 +15,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import msgspec
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import DatabaseError, IntegrityError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -25,7 +25,7 @@ from benchmarks.content.header import Header, SealedHeader
 from benchmarks.content.items import Part, PartHasher, SealedItem, Split, new_salt
 from benchmarks.models import Erasure, Release, ReleaseItem, ReleaseText
 from benchmarks.releases import queries
-from clinquorum.core import audit, jobs
+from clinquorum.core import audit, jobs, writes
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.models import Job
@@ -33,12 +33,7 @@ from clinquorum.core.roles import Permission
 
 CHUNK = 200
 ABANDONED_AFTER = timedelta(minutes=2)
-# Through the ORM, these inserts take several times as long.
-_ADD_ITEM = """INSERT INTO benchmarks_releaseitem
-    (release_id, position, split, source_id, external_id, payload, text_sha256)
-    VALUES (%s, %s, %s, %s, %s, %s, %s)"""
-_ADD_TEXT = """INSERT INTO benchmarks_releasetext (item_id, digest, content)
-    SELECT id, %s, %s FROM benchmarks_releaseitem WHERE release_id = %s AND position = %s"""
+_ITEM_COLUMNS = ("release_id", "position", "split", "source_id", "external_id", "payload", "text_sha256")
 
 
 class Row(NamedTuple):
@@ -161,13 +156,14 @@ def _report(release: Release, written: int, total: int) -> None:
 
 def _write(release: Release, chunk: list[Row], written: int) -> None:
     _touch(release)
-    items, texts = [], []
-    for position, (split, item, digest, source) in enumerate(chunk, written + 1):
-        items.append((release.pk, position, split.value, source, item.id, item.payload, item.text_sha256))
-        texts.append((digest, item.text or "", release.pk, position))
-    with connection.cursor() as cursor:
-        cursor.executemany(_ADD_ITEM, items)
-        cursor.executemany(_ADD_TEXT, texts)
+    items = [
+        (release.pk, position, split.value, source, item.id, item.payload, item.text_sha256)
+        for position, (split, item, _, source) in enumerate(chunk, written + 1)
+    ]
+    writes.load(ReleaseItem, _ITEM_COLUMNS, items)
+    ids = release.items.filter(position__gt=written).order_by("position").values_list("id", flat=True)
+    texts = [(pk, row.digest, row.item.text or "") for pk, row in zip(ids, chunk, strict=True)]
+    writes.load(ReleaseText, ("item_id", "digest", "content"), texts)
 
 
 def _items_held(header: Header, private_salt: str) -> int:

@@ -1,6 +1,6 @@
 """Inserts and updates whose SQL is made once. Through the ORM, making it costs more than running it.
 
-Like `compiled`, it is for the writes behind every rating and every call to a model.
+Like `compiled`, it is for the writes behind every rating and every call to a model, and for a freeze.
 """
 
 from collections.abc import Sequence
@@ -32,6 +32,20 @@ def update(rows: Sequence[models.Model], names: Sequence[str]) -> None:
     """Store these fields of rows of one model."""
     if rows:
         _write(rows, *_update(type(rows[0]), tuple(names)))
+
+
+def load(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Insert plain values in bulk, within a transaction. COPY fires triggers and checks as an insert does."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    quoted = ", ".join(f'"{column}"' for column in columns)
+    target = f'"{model._meta.db_table}" ({quoted})'
+    with database.cursor() as cursor:
+        if database.vendor != "postgresql":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            return
+        with database.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def _write(rows: Sequence[models.Model], sql: str, fields: Fields) -> None:

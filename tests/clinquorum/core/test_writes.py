@@ -3,6 +3,7 @@ from django.db import IntegrityError, transaction
 
 from annotation.models import Conversation, Item, Note, Rating
 from clinquorum.core import writes
+from clinquorum.core.models import CacheEntry
 from tests.support import make
 
 AWKWARD = '100% %s %(p0)s it\'s "so" back\\slash é'
@@ -51,3 +52,14 @@ def test_many_rows_are_stored_together_or_not_at_all(transactional_db):
     with pytest.raises(IntegrityError):
         writes.insert([Note(pk=number, texts={}) for number in (1, 2, 1)])
     assert not Note.objects.exists()
+
+
+def test_loaded_text_stays_text_and_a_clash_is_djangos_own_error(db):
+    texts = [AWKWARD, "a\tb\r\nc\n\\.\n", "\\N", "", "😟"]
+    columns = ("cache_key", "value", "expires")
+    rows = [(f"key-{n}", text, "2030-01-01 00:00:00") for n, text in enumerate(texts)]
+
+    writes.load(CacheEntry, columns, rows)
+    assert list(CacheEntry.objects.order_by("cache_key").values_list("value", flat=True)) == texts
+    with pytest.raises(IntegrityError), transaction.atomic():
+        writes.load(CacheEntry, columns, rows[:1])
