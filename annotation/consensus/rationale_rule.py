@@ -55,9 +55,9 @@ def _of_majority(
     }
     means = {key: label["mean"] for key, label in labels.items() if isinstance(label, dict)}
     # Nobody can be nearer than the first who agrees on everything, and there usually is one.
-    for form in () if means else writers:
-        if majority.items() <= form.answers.items():
-            return Rationale(form.texts[question.key], "majority")
+    agreeing = next((form for form in writers if majority.items() <= form.answers.items()), None)
+    if agreeing and not means:
+        return Rationale(agreeing.texts[question.key], "majority")
     # Some answers oblige a rationale, so a lone dissenter is often the only one who wrote. Theirs would
     # argue against the label.
     obliging = {key for rule in question.required_when for key in rule.when.values}

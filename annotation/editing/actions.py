@@ -93,7 +93,7 @@ def _move(study: Study, version: CodebookVersion) -> None:
     at_work = study.members.filter(codebook_known=None, auditor__assignments__item__study=study)
     Member.objects.filter(pk__in=at_work.values("pk")).update(codebook_known=study.codebook_version)
     if study.review_questions is not None:
-        voted = {question.key for question in version.parsed.questions if question.voted}
+        voted = version.parsed.voted_keys
         study.review_questions = [key for key in study.review_questions if key in voted]
     study.codebook_version = version
     study.save(update_fields=["codebook_version", "review_questions"])

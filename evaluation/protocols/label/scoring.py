@@ -105,15 +105,17 @@ def score(codebook: Codebook, lead: Question, truths: Sequence[Truth], answers: 
     replied = np.array([sum(answer is not None for answer in given) for given in answers])
     if any((each.answered < replied * each.asked).any() for each in counts.values()):
         scoring.warnings.append(SKIPPED)
-    leading = counts[lead.key]
-    given, labels = (
-        np.count_nonzero(t[leading.answered > 0].sum(axis=0)) for t in (leading.said, leading.label)
-    )
-    if given == 1 and labels > 1:
+    if _tells_none_apart(counts[lead.key]):
         scoring.warnings.append(ONE_ANSWER)
     if len(lead.options) <= MOST_OPTIONS:
         _confusion(scoring, counts[lead.key])
     return scoring
+
+
+def _tells_none_apart(counts: Counts) -> bool:
+    """Whether the model gave one answer throughout, on items whose labels differ."""
+    given, labels = counts.said.sum(axis=0), counts.label[counts.answered > 0].sum(axis=0)
+    return bool(np.count_nonzero(given) == 1 and np.count_nonzero(labels) > 1)
 
 
 def _urgency(scoring: Scoring, level: Counts, truths: Sequence[Truth], repeats: Floats) -> None:

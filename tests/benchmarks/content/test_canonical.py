@@ -57,3 +57,7 @@ def test_the_quick_encoder_spells_every_character_and_orders_keys_as_json_does()
     characters = [chr(code) for code in (*range(0x100), 0x2028, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF)]
     value = {a + b: [a, (2**64 - 1, -(2**63)), None, True] for a in characters[::-1] for b in ("", "\0")}
     assert canonical(value) == json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+
+
+def test_integers_too_large_to_pack_keep_every_digit():
+    assert canonical({"a": (10**30, -(2**63) - 1)}) == f'{{"a":[1{"0" * 30},-9223372036854775809]}}'
