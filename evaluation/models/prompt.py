@@ -13,6 +13,8 @@ class Prompt(models.Model):
     name = models.CharField(max_length=60)
     version = models.PositiveIntegerField()
     text = models.TextField()
+    # Whether {{word}} in it stands for {word}. Prompts saved before that rule send their braces as written.
+    doubles_braces = models.BooleanField(default=False, db_default=False)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
