@@ -20,11 +20,15 @@ def items_of(sent: Sent) -> ItemQuerySet:
     return Item.objects.filter(pk__in=sampled)
 
 
-def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:
+def waiting(items: ItemQuerySet, unfinished: Collection[Stage]) -> ItemQuerySet:
     """An erased item is not waited for. One that is held is, since an admin can let it go on."""
+    return items.filter(stage__in=unfinished, exercise="").not_erased()
+
+
+def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:
     items = items_of(sent)
-    waiting = items.filter(stage__in=unfinished, exercise="").not_erased()
-    left, total = waiting.count(), sent.sample.count()
+    unrated = waiting(items, unfinished)
+    left, total = sent.sample.filter(item__in=unrated).count(), sent.sample.count()
     failed = not sent.filled and sent.job is not None and sent.job.state == Job.State.FAILED
     return {
         "state": FAILED if failed else PREPARING if not sent.filled else RATING if left else FINISHED,
@@ -34,7 +38,7 @@ def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:
         "seed": sent.seed,
         "items": total,
         "done": total - left if sent.filled else 0,
-        "held": waiting.filter(held=True).count(),
+        "held": unrated.filter(held=True).count(),
         "lacking": shortfall(sent.study) if left else [],
         "simulated": items.filter(ratings__auditor__simulated=True).exists(),
     }

@@ -6,26 +6,42 @@ from evaluation.models.referral import Referral
 
 
 class Audit(Referral):
-    """Clinicians' check of a sample of a run's verdicts."""
+    """Clinicians' check of a sample of what a run's judges said."""
 
-    # For each model and question.
+    class Estimator(models.TextChoices):
+        # The judges' rate at full weight, plus their mean error.
+        PLAIN = "plain"
+        # The judges' weight is tuned from the sample.
+        TUNED = "tuned"
+
+    # It is fixed when the sample is sent, so that figures which were quoted stay as they were.
+    estimator = models.CharField(max_length=10, choices=Estimator, default=Estimator.PLAIN.value)
+    # Conversations in all where judges fill in a codebook, and otherwise verdicts for each model and question.
     size = models.PositiveIntegerField()
-    # How many verdicts the sample was drawn from.
+    # How many conversations or verdicts the sample was drawn from.
     population = models.PositiveIntegerField()
+    # The same for the finished sample that was last enlarged.
+    earlier_population = models.PositiveIntegerField(null=True)
+    # What the draw rested on. An enlargement starts from it, whatever the judges have said since.
+    frame = models.JSONField(default=dict)
     # Its figures as JSON, and a hash of what they were worked out from.
     figures = models.TextField(blank=True)
     stamp = models.CharField(max_length=64, blank=True)
 
 
 class AuditedVerdict(models.Model):
-    """One statement about one reply. Which model wrote the reply is known here, and not in the study."""
+    """One conversation, or one statement about one reply. Here it is known which model wrote the reply."""
 
     audit = models.ForeignKey(Audit, models.PROTECT, related_name="sample")
     call = models.ForeignKey(Call, models.PROTECT, related_name="+")
+    # The statement's. Empty for a conversation on which judges filled in a codebook.
     key = models.CharField(max_length=70)
-    # How many of the run's verdicts it stands for.
+    # How many of the run's it stands for: one over its chance of being drawn.
     weight = models.FloatField()
-    item = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
+    # Its weight in the finished sample that was last enlarged, if it was in that.
+    earlier_weight = models.FloatField(null=True)
+    # Identical ones share an item, which is another study's where clinicians had rated the same already.
+    item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["call", "key"], name="audited_once")]
