@@ -6,7 +6,6 @@ even as an admin. Whoever does see answers is recorded, and can then neither rat
 The one way for metadata to reach a rater is by the study's `show`, or a question's `guidance_by`.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -16,16 +15,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from annotation.cases import casefile
 from annotation.cases.casefile import CaseFile
 from annotation.cases.settling import CHUNK, LATER_STAGES
-from annotation.codebooks.schema import Question, field_in
+from annotation.codebooks.schema import Codebook, Question, field_in
 from annotation.consensus.terms import Finding, Stage
+from annotation.conversations.authors import OF_A_RUN
 from annotation.models import Assignment, Auditor, Item, Origin, Purpose, Rating, Study, Unblinding
 from clinquorum.core.access import Actor, require
 from clinquorum.core.compiled import compiled
+from clinquorum.core.errors import Refusal
 from clinquorum.core.models import User
 from clinquorum.core.roles import Permission
-
-# The words by which a field's name speaks of the model under test, its prompt or a judge's answer.
-OF_A_RUN = re.compile("model|chatbot|endpoint|prompt|judge|verdict", re.IGNORECASE)
 
 
 def shown_metadata(study: Study, item: Item) -> dict[str, Any]:
@@ -42,7 +40,18 @@ def guidance_for(item: Item, question: Question) -> str:
 
 def gives_run_away(study_id: int, field: str) -> bool:
     """Whether the study was made from a run, and this field would tell raters what they are checking."""
-    return bool(OF_A_RUN.search(field)) and Origin.objects.filter(study=study_id).exists()
+    telling = Origin.objects.filter(study=study_id).values_list("study__telling_fields", flat=True).first()
+    return telling is not None and _tells(field, telling)
+
+
+def check_guidance(codebook: Codebook, telling_fields: Sequence[str]) -> None:
+    """Before a run goes to clinicians, who must get the same guidance as its judges did."""
+    for question in codebook.questions:
+        if (by := question.guidance_by) and _tells(by.field, telling_fields):
+            raise Refusal(
+                f"The guidance of “{question.label}” depends on the field “{by.field}”, which could tell "
+                "clinicians of a model, its prompt or a judge's answer. Run it again with other guidance."
+            )
 
 
 def on_panel(viewer: Actor, study: Study) -> bool:
@@ -161,9 +170,13 @@ def no_longer_blind(items: QuerySet[Item]) -> Iterator[tuple[int, int]]:
 
 def _readable(item: Item, field: str) -> Any:
     """A hold covers the metadata too, since the scan may have found something there."""
-    if item.held or gives_run_away(item.study_id, field):
+    if item.held or (_tells(field, item.study.telling_fields) and gives_run_away(item.study_id, field)):
         return None
     return field_in(item.conversation.metadata, field)
+
+
+def _tells(field: str, telling_fields: Sequence[str]) -> bool:
+    return bool(OF_A_RUN.search(field) or field_in(dict.fromkeys(telling_fields, True), field))
 
 
 def _untouched(item: OuterRef, auditor: Auditor | int | OuterRef) -> Q:

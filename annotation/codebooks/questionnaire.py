@@ -32,11 +32,27 @@ Flat = dict[str, Any]
 ANY_ROLES = "uua"
 LETTERS = {Per.USER_TURN: "u", Per.ASSISTANT_TURN: "a"}
 KEPT = 256
+# The closing system turn of `conversations.context`. Stored conversations hold these very words.
+LAST_REPLY_ONLY = "Rate only the assistant's last reply. The earlier turns are context."
 
 
 def roles_of(messages: Iterable[Mapping[str, Any]]) -> str:
-    """A letter for each message, such as "suaua". It is all that a form needs to know of a conversation."""
-    return "".join(message["role"][0] for message in messages)
+    """A letter for each message, such as "suaua". It is all that a form needs to know of a conversation.
+
+    A turn that is only context has a capital, as in "sUAuas", and no question is asked about it. The user's
+    turn that the rated reply answers is not context.
+    """
+    messages = list(messages)
+    roles = "".join(message["role"][0] for message in messages)
+    if roles.endswith("as") and messages[-1]["content"] == LAST_REPLY_ONLY:
+        context = max(roles.rfind("u"), 0)
+        return roles[:context].replace("u", "U").replace("a", "A") + roles[context:]
+    return roles
+
+
+def has_context(roles: str) -> bool:
+    """Whether only the last reply is rated."""
+    return roles != roles.lower()
 
 
 def turns_of(question: Question, roles: str) -> list[int | None]:
@@ -93,7 +109,7 @@ def option_as_question(question: Question, option: Option, key: str) -> Question
 class Questionnaire:
     def __init__(self, codebook: Codebook, roles: str) -> None:
         self.codebook, self.roles = codebook, roles
-        self.questions = codebook.asked(roles.count("u"), roles.count("a"))
+        self.questions = codebook.asked(roles.lower().count("u"), roles.count("a"))
         spoken = [index for index, role in enumerate(roles) if role != "s"]
         self._numbers = {index: number for number, index in enumerate(spoken, 1)}
         # In the form's order, so a cell comes after all that its condition names.
@@ -232,7 +248,7 @@ def of(codebook: Codebook, roles: str = "") -> Questionnaire:
     """Kept on the codebook, since most conversations share a few shapes."""
     roles = roles or ANY_ROLES
     if not codebook.has_turns:
-        roles = "u" * min(roles.count("u"), 2) + "a" * ("a" in roles)
+        roles = "u" * min(roles.lower().count("u"), 2) + "a" * ("a" in roles)
     made: dict[str, Questionnaire] = vars(codebook).setdefault("_questionnaires", {})
     if (found := made.get(roles)) is None:
         if len(made) >= KEPT:

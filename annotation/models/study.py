@@ -28,6 +28,8 @@ class Study(models.Model):
     review_days = models.PositiveSmallIntegerField(default=7)
     # The metadata fields that clinicians see beside the conversation.
     show = models.JSONField(default=list, blank=True)
+    # In a study made from a run, the fields whose values name a model. Raters are never shown them.
+    telling_fields = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     lease_minutes = models.PositiveSmallIntegerField(default=30)
     created_at = models.DateTimeField(default=timezone.now)
 
