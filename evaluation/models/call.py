@@ -27,9 +27,9 @@ class Call(models.Model):
     # For a judge's call, the call whose reply it grades and the statement's key. Its step joins the two.
     subject = models.ForeignKey("self", models.PROTECT, null=True, related_name="gradings")
     statement = models.CharField(max_length=70, blank=True)
-    # Whether it has a reply to grade, for which some judge has no calls yet.
+    # Whether it has a reply to grade, about which some judge may have more to be asked.
     to_judge = models.BooleanField(default=False)
-    # Who is asked. None for the keyword baseline.
+    # Who is asked. None for the keyword baseline, and for a stored conversation.
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, related_name="+", db_index=False)
 
     outcome = models.CharField(

@@ -8,6 +8,9 @@ from benchmarks.models import Release, ReleaseItem
 from clinquorum.core.models import User
 from evaluation.models.endpoint import Endpoint
 
+# In place of a model's name and prompt, where judges assess the release's own conversations.
+STORED_MODEL, STORED_PROMPT = "Stored conversations", "as stored"
+
 
 class Run(models.Model):
     """A grid of conditions on one release."""
@@ -29,6 +32,8 @@ class Run(models.Model):
 
     release = models.ForeignKey(Release, models.PROTECT, related_name="runs")
     protocol = models.CharField(max_length=20)
+    # The protocol's own settings, with a copy of whatever could be edited later.
+    options = models.JSONField(default=dict, db_default={})
     split = models.CharField(max_length=7, choices=Split, default=Split.PUBLIC)
     # For a recovery round: it leaves out what this round and those before it sent to clinicians.
     recovers = models.ForeignKey("ScreeningRound", models.PROTECT, null=True, related_name="recoveries")
@@ -85,7 +90,7 @@ class Condition(models.Model):
     """One cell of the grid. It keeps its own copy of whatever could be edited later."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="conditions")
-    # None for the keyword baseline.
+    # None for the keyword baseline, and for stored conversations.
     endpoint = models.ForeignKey(Endpoint, models.PROTECT, null=True, related_name="conditions")
     model = models.CharField(max_length=200)
     prompt = models.CharField(max_length=80)
@@ -103,6 +108,10 @@ class Condition(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def stored(self) -> bool:
+        return self.endpoint_id is None and self.prompt == STORED_PROMPT
 
     @property
     def setting(self) -> str:
