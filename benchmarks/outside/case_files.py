@@ -1,6 +1,6 @@
 """Files that list cases, bare or under a key, and second files that add to them by id."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,11 +21,7 @@ class Entry:
     """One case's fields. Those that are never asked for become its metadata."""
 
     def __init__(self, file: str, row: int, fields: dict[str, Any]) -> None:
-        self.file, self.row, self._rest = file, row, dict(fields)
-        nested = embedded(self._take("metadata"))
-        if not (isinstance(nested, dict) or storable.is_blank(nested)):
-            raise Unreadable("“metadata” must be an object in { }.")
-        self._rest = (nested or {}) | self._rest if isinstance(nested, dict) else self._rest
+        self.file, self.row, self._rest = file, row, flattened(fields)
         if (found := storable.identifier(self._take("id"))) is None:
             raise Unreadable("“id” is missing or empty.")
         self.id: str = found
@@ -132,7 +128,7 @@ class Reader:
 
     def _records(self, table: RecordSet) -> Iterator[Case | Addition | Fault]:
         first = True
-        for record in self._unwrapped(table):
+        for record in unwrapped(table):
             if isinstance(record, Unreadable):
                 yield record.fault(table.name)
                 continue
@@ -150,16 +146,6 @@ class Reader:
             except Unreadable as error:
                 yield error.fault(table.name, record.row)
 
-    def _unwrapped(self, table: RecordSet) -> Iterator[Record | Unreadable]:
-        for record in table.rows:
-            fields = record.fields if isinstance(record, Record) else {}
-            lists = [v for k, v in fields.items() if names.key(k) in LISTS and isinstance(v, list)]
-            if not lists:
-                yield record
-            for row, case in enumerate((case for each in lists for case in each), 1):
-                lone = Unreadable("This is a lone value, not a case in { }.", row)
-                yield Record(row, case) if isinstance(case, dict) else lone
-
     def _additions(self, file: str, added: Any) -> Iterator[Addition]:
         if not isinstance(added, dict) or not added:
             raise Unreadable(f"“{self.second}” must be an object with an entry for each id.")
@@ -170,6 +156,27 @@ class Reader:
                     raise Unreadable(f"{what} has no “{self.inner}”.")
                 value = value[inner]
             yield Addition(file, storable.identifier(key) or "", words(value, what))
+
+
+def unwrapped(table: RecordSet, keys: Container[str] = LISTS) -> Iterator[Record | Unreadable]:
+    """The records, with one that lists cases under one of these keys replaced by those cases."""
+    for record in table.rows:
+        fields = record.fields if isinstance(record, Record) else {}
+        lists = [v for k, v in fields.items() if names.key(k) in keys and isinstance(v, list)]
+        if not lists:
+            yield record
+        for row, case in enumerate((case for each in lists for case in each), 1):
+            lone = Unreadable("This is a lone value, not a case in { }.", row)
+            yield Record(row, case) if isinstance(case, dict) else lone
+
+
+def flattened(fields: dict[str, Any]) -> dict[str, Any]:
+    """With what stands under “metadata” beside the rest."""
+    rest = dict(fields)
+    nested = embedded(rest.pop(name)) if (name := names.named(rest, ["metadata"])) else None
+    if not (isinstance(nested, dict) or storable.is_blank(nested)):
+        raise Unreadable("“metadata” must be an object in { }.")
+    return nested | rest if isinstance(nested, dict) else rest
 
 
 def words(value: object, what: str) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 from annotation.importers import mapped
 from annotation.readers.digests import digest_of
-from annotation.readers.records import Mapping, Transcript
+from annotation.readers.records import Mapping, Message, Transcript
 from benchmarks.outside.base import BenchmarkType, Case, Files
 from benchmarks.outside.options import Options
 from clinquorum.core.files.reading import Fault, Reading
@@ -19,13 +19,15 @@ def read(files: Files, reading: Reading, mapping: Mapping | None = None) -> Iter
         yield found if isinstance(found, Fault) else _case(found, copies)
 
 
+def made_id(messages: list[Message], copies: Counter[str]) -> str:
+    """The id that a study would give it, and a number if it is a copy."""
+    id = f"t-{digest_of(messages)[:16]}"
+    copies[id] += 1
+    return f"{id}-{copies[id]}" if copies[id] > 1 else id
+
+
 def _case(transcript: Transcript, copies: Counter[str]) -> Case:
-    """Without an id it gets the one that a study would give it, and a number if it is a copy."""
-    id = transcript.id
-    if id is None:
-        id = f"t-{digest_of(transcript.messages)[:16]}"
-        copies[id] += 1
-        id += f"-{copies[id]}" if copies[id] > 1 else ""
+    id = made_id(transcript.messages, copies) if transcript.id is None else transcript.id
     text = {"metadata": transcript.metadata}
     return Case(transcript.file, transcript.row, id, transcript.messages, {}, text, transcript=transcript)
 
