@@ -7,11 +7,13 @@ from evaluation.models.hand import Hand
 from evaluation.models.prompt import Prompt
 from evaluation.models.run import Condition, Judge, KeptScores, Run, Scores
 from evaluation.models.screening import ScreenedItem, Screening, ScreeningRound
+from evaluation.models.trial import CheckedFigures, Trial, TriedConversation
 
 __all__ = [
     "Audit",
     "AuditedVerdict",
     "Call",
+    "CheckedFigures",
     "Condition",
     "Endpoint",
     "Exchange",
@@ -25,4 +27,6 @@ __all__ = [
     "Screening",
     "ScreeningRound",
     "SentMessages",
+    "Trial",
+    "TriedConversation",
 ]
