@@ -67,7 +67,7 @@ class _Sums:
 
     @property
     def residuals(self) -> Floats:
-        """A ratio's linearisation: (above - value × below) / Σ below."""
+        """A ratio's linearisation: (above - value * below) / Σ below."""
         return estimates.ratio(self.above - self.value * self.below, self.below.sum(axis=0))
 
 
@@ -179,19 +179,17 @@ def _unpaired_p(first: _Sums, second: _Sums) -> Floats:
 
     m, n, gap = first.size, second.size, first.value - second.value
     one, other = ((s.residuals**2).sum(axis=0) * estimates.ratio(s.size, s.size - 1) for s in (first, second))
-    freedom = estimates.ratio(
-        (one + other) ** 2 * 1e18, (one**2 / np.maximum(m - 1, 1) + other**2 / np.maximum(n - 1, 1)) * 1e18
-    )
+    share = np.nan_to_num(one / np.maximum(one + other, 1e-60))
+    freedom = 1 / (share**2 / np.maximum(m - 1, 1) + (1 - share) ** 2 / np.maximum(n - 1, 1))
     pooled = estimates.ratio((one * m * (m - 1) + other * n * (n - 1)) * (m + n), (m + n - 2) * m * n)
-    p = np.maximum(_t_test(gap, one + other, np.nan_to_num(freedom, nan=1)), _t_test(gap, pooled, m + n - 2))
+    p = np.maximum(_t_test(gap, one + other, freedom), _t_test(gap, pooled, m + n - 2))
     p = np.maximum(p, 2 / special.comb(m + n, m))
     if (plain := (first.plain * second.plain * m * n) > 0).any():
-        hits, drawn = first.above.sum(axis=0)[plain], m[plain]
-        urn = ((m + n)[plain], hits + second.above.sum(axis=0)[plain], drawn)
-        p[plain] = 2 * np.minimum(
-            stats.hypergeom.sf(hits - 1, *urn),
-            stats.hypergeom.sf(drawn - hits - 1, urn[0], urn[0] - urn[1], drawn),
-        )
+        drawn, size, hits = m[plain], (m + n)[plain], first.above.sum(axis=0)[plain]
+        all_hits = hits + second.above.sum(axis=0)[plain]
+        as_many = stats.hypergeom.sf(hits - 1, size, all_hits, drawn)
+        as_few = stats.hypergeom.sf(drawn - hits - 1, size, size - all_hits, drawn)
+        p[plain] = 2 * np.minimum(as_many, as_few)
     return np.minimum(p, 1)
 
 
