@@ -87,6 +87,7 @@ class Migration(migrations.Migration):
                         to="evaluation.trial",
                     ),
                 ),
+                ("weight", models.FloatField()),
             ],
         ),
     ]

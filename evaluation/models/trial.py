@@ -21,6 +21,8 @@ class TriedConversation(models.Model):
     call = models.ForeignKey(Call, models.PROTECT, related_name="+")
     # Where it was rated. None where the ratings came with the release.
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")
+    # How many conversations it stood for then. Enlarging the audit changes the sample's own weights.
+    weight = models.FloatField()
 
 
 class CheckedFigures(models.Model):
