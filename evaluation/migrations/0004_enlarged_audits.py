@@ -24,11 +24,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="audit",
-            name="frame",
-            field=models.JSONField(default=dict),
-        ),
-        migrations.AddField(
             model_name="auditedverdict",
             name="earlier_weight",
             field=models.FloatField(null=True),

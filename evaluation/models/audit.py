@@ -16,14 +16,12 @@ class Audit(Referral):
 
     # It is fixed when the sample is sent, so that figures which were quoted stay as they were.
     estimator = models.CharField(max_length=10, choices=Estimator, default=Estimator.PLAIN.value)
-    # Conversations in all where judges fill in a codebook, and otherwise verdicts for each model and question.
+    # Conversations for each model where judges fill in a codebook, or else verdicts for each question too.
     size = models.PositiveIntegerField()
     # How many conversations or verdicts the sample was drawn from.
     population = models.PositiveIntegerField()
     # The same for the finished sample that was last enlarged.
     earlier_population = models.PositiveIntegerField(null=True)
-    # What the draw rested on. An enlargement starts from it, whatever the judges have said since.
-    frame = models.JSONField(default=dict)
     # Its figures as JSON, and a hash of what they were worked out from.
     figures = models.TextField(blank=True)
     stamp = models.CharField(max_length=64, blank=True)
