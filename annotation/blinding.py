@@ -4,6 +4,9 @@ Blinding follows the person, not the role. While an item is unfinished, a member
 its answers only in the round that calls for them, and its id, metadata, stage and seat count not at all,
 even as an admin. Whoever does see answers is recorded, and can then neither rate the item nor correct it.
 The one way for metadata to reach a rater is by the study's `show`, or a question's `guidance_by`.
+
+A sample of an `assess` run is stricter. One item's model gives away another's, by elimination or by its
+style, so a member of the panel looks into none of them until all are finished.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -58,10 +61,24 @@ def on_panel(viewer: Actor, study: Study) -> bool:
     return viewer is not None and study.members.able().filter(auditor__user=viewer).exists()
 
 
+def is_assessed(study: Study) -> bool:
+    """Whether its items are a sample of an `assess` run's conversations."""
+    return _assessed().filter(study=study).exists()
+
+
+def conceals_models(viewer: Actor, study: Study) -> bool:
+    """Whether even this study's finished items are hidden from this person, who still has a part in it."""
+    if not (is_assessed(study) and on_panel(viewer, study)):
+        return False
+    return study.items.for_progress().exclude(stage=Stage.DONE).exclude(_recused(viewer)).exists()
+
+
 def visible(viewer: Actor, study: Study) -> Q:
     """A filter for the items that this admin may look into, one by one."""
     if not on_panel(viewer, study):
         return Q(study=study)
+    if is_assessed(study):
+        return Q(_recused(viewer)) if conceals_models(viewer, study) else Q(study=study)
     return Q(stage=Stage.DONE) | Q(_recused(viewer))
 
 
@@ -118,9 +135,20 @@ def findings_for_totals(viewer: Actor, study: Study, items: QuerySet[Item], key:
 
 
 def record_reading(viewer: Actor, items: Iterable[Item]) -> None:
-    """Call it before showing these items' answers or outcomes. An unrated item gives nothing away."""
-    if viewer is not None:
-        _record(viewer, [item for item in items if item.rating_count], Unblinding.Cause.READ)
+    """Call it before showing these items' answers, outcomes or metadata.
+
+    An unrated item gives nothing away, unless it says which model wrote it.
+    """
+    if viewer is None:
+        return
+    items = list(items)
+    unrated = {item.study_id for item in items if not item.rating_count}
+    assessed = set(_assessed().filter(study__in=unrated).values_list("study", flat=True))
+    _record(
+        viewer,
+        [each for each in items if each.rating_count or each.study_id in assessed],
+        Unblinding.Cause.READ,
+    )
 
 
 def open_round(auditor: Auditor, case: CaseFile, stage: Stage) -> bool:
@@ -173,6 +201,10 @@ def _readable(item: Item, field: str) -> Any:
     if item.held or (_tells(field, item.study.telling_fields) and gives_run_away(item.study_id, field)):
         return None
     return field_in(item.conversation.metadata, field)
+
+
+def _assessed() -> QuerySet[Origin]:
+    return Origin.objects.exclude(replies="")
 
 
 def _tells(field: str, telling_fields: Sequence[str]) -> bool:

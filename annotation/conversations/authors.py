@@ -4,23 +4,26 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from annotation.readers.cautions import MODELS
 from annotation.readers.records import Message
 
 MODEL, PROMPT = "model", "prompt"
-# The words by which a field's name speaks of the model under test, its prompt or a judge's answer.
+# The id of the release's item that the model was given. Different models' replies to it share a case.
+SOURCE_ITEM = "source_item"
+# The words by which a field's name speaks of the model under test, its prompt, a judge's answer or an id.
 OF_A_RUN = re.compile(
-    "model|chatbot|endpoint|prompt(?![ _-]?(category|topic))|judge|verdict|(?<![a-z])(llm|bot)(?![a-z])",
+    "model|chatbot|endpoint|prompt(?![ _-]?(category|topic))|judge|verdict|source.item"
+    "|(?<![a-z])(llm|bot)(?![a-z])",
     re.IGNORECASE,
 )
 # By these a model is known whatever its endpoint is called here. No list can be complete.
-KNOWN = (
-    *("ChatGPT", "GPT", "OpenAI", "Claude", "Anthropic", "Gemini", "Gemma", "Llama", "Meta AI"),
-    *("Mistral", "Mixtral", "DeepSeek", "Qwen", "Grok", "Copilot"),
-)
+KNOWN = ("chatgpt", *MODELS)
 SHORTEST_NAME = 3
 
 
-def with_author(metadata: Mapping[str, Any], model: str, prompt: str = "") -> dict[str, Any]:
+def with_author(
+    metadata: Mapping[str, Any], model: str, prompt: str = "", item_id: str = ""
+) -> dict[str, Any]:
     """A source's metadata, for a conversation in which this model replied. Nothing of it is lost."""
     carried = dict(metadata)
     for name in metadata:
@@ -29,6 +32,9 @@ def with_author(metadata: Mapping[str, Any], model: str, prompt: str = "") -> di
             while moved in carried:
                 moved = f"source_{moved}"
             carried[moved] = carried.pop(name)
+    if item_id:
+        # An item that was itself made from a run keeps the case that it had.
+        carried.setdefault(SOURCE_ITEM, item_id)
     return carried | {MODEL: model} | ({PROMPT: prompt} if prompt else {})
 
 

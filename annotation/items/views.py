@@ -61,6 +61,7 @@ def items(request: Request, slug: str) -> HttpResponse:
         ],
         "states": [*STAGE_LABELS.items(), *((kind, outcome_label(study, kind)) for kind in ITEM_OUTCOMES)],
         "on_panel": blinding.on_panel(request.user, study),
+        "concealed": blinding.conceals_models(request.user, study),
     }
     return render(request, "studies/items.html", context)
 
@@ -77,7 +78,8 @@ def item(request: Request, slug: str, item_id: int) -> HttpResponse:
     case = next(blinding.read_cases(request.user, study, study.items.filter(pk=item_id)), None)
     if case is None:
         stalling = stalls.would_stall(study, item, membership(request.user, study).auditor_id)
-        return render(request, "studies/item_hidden.html", {"study": study, "would_stall": stalling})
+        context = {"study": study, "would_stall": stalling, "concealed": blinding.is_assessed(study)}
+        return render(request, "studies/item_hidden.html", context)
     return render(request, "studies/item.html", {"study": study, **_details(case)})
 
 
@@ -91,6 +93,7 @@ def download_page(request: Request, slug: str) -> HttpResponse:
         "unfinished": included.exclude(stage=Stage.DONE).count(),
         "held": included.filter(held=True).count(),
         "hidden": study.items.published().count() - included.count(),
+        "concealed": blinding.conceals_models(request.user, study),
     }
     return render(request, "studies/download.html", context)
 

@@ -29,6 +29,11 @@ class MessageSerializer(serializers.Serializer[Any]):
 class TranscriptSerializer(serializers.Serializer[Any]):
     messages = MessageSerializer(many=True)
     metadata = serializers.DictField(required=False, help_text="The fields that the study shows, if any.")
+    rated_turn = serializers.IntegerField(
+        required=False,
+        help_text="If given, rate only this reply, an index into `messages`. The earlier turns are context, "
+        "as the closing system message says.",
+    )
 
 
 class QuestionSerializer(serializers.Serializer[Any]):
@@ -109,12 +114,14 @@ class NextSeat(APIView):
             return Response(status=204, headers=wait)
         item, asked = assignment.item, asking.questions_of(assignment)
         shown = blinding.shown_metadata(study, item)
+        scope = {"rated_turn": item.roles.rindex("a")} if questionnaire.has_context(item.roles) else {}
         return Response(
             {
                 "assignment": assignment.pk,
                 "lease_until": assignment.lease_until,
                 "transcript": {"messages": queries.messages_of(item)}
-                | ({"metadata": dict(shown)} if shown else {}),
+                | ({"metadata": dict(shown)} if shown else {})
+                | scope,
                 "guidance": study.codebook.guidance,
                 "policy": study.policy_in_force,
                 "questions": [_described(question, item) for question in asked],

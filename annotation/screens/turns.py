@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.utils.safestring import SafeString
 
+from annotation.codebooks.questionnaire import has_context, roles_of
 from annotation.conversations.statements import statement_in
 from annotation.readers.records import Message
 from annotation.screens import markdown
@@ -22,6 +23,8 @@ class Turn:
     html: SafeString | None
     marked: bool
     marked_by: Sequence[str]
+    # Where only the last reply is rated: "context" for an earlier turn, and "rated" for that reply.
+    part: str = ""
 
 
 def numbers(messages: Sequence[Message]) -> dict[int, int]:
@@ -50,6 +53,11 @@ def turns(
     if (statement := statement_in(messages)) is not None:
         # It takes the number of the reply that it is about.
         found[-1] = replace(found[-1], role="statement", number=len(number), html=markdown.plain(statement))
+    elif has_context(roles := roles_of(messages)):
+        *earlier, reply, closing = found
+        earlier = [replace(turn, part="context") if roles[turn.index].isupper() else turn for turn in earlier]
+        # It is stored last, and needed first.
+        return [replace(closing, role="scope", number=reply.number), *earlier, replace(reply, part="rated")]
     return found
 
 

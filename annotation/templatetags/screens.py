@@ -31,7 +31,12 @@ def has_anchors(question: Question) -> bool:
 @register.simple_tag
 def speaker(turn: Turn, can_mark: object) -> str:
     return _speaker(
-        role=turn.role, index=turn.index, number=turn.number, marked=turn.marked, can_mark=can_mark
+        role=turn.role,
+        index=turn.index,
+        number=turn.number,
+        part=turn.part,
+        marked=turn.marked,
+        can_mark=can_mark,
     )
 
 

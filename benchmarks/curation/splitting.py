@@ -7,7 +7,7 @@ from benchmarks.content.items import Split
 from benchmarks.curation.candidates import METADATA, Candidate, lot
 from benchmarks.curation.sampling import proportional_shares, stratify
 
-_USUAL_KEYS = ("persona", "personaid", "personaname", "source", "sourceid")
+_USUAL_KEYS = ("persona", "personaid", "personaname", "source", "sourceid", "sourceitem")
 
 
 def usual_group_keys(candidates: Sequence[Candidate]) -> list[str]:

@@ -10,6 +10,7 @@ from annotation.codebooks.schema import Codebook
 from benchmarks.content.header import Section, Step
 from benchmarks.curation.candidates import spell
 from benchmarks.curation.cautions import urgent_claim
+from benchmarks.freezing import samples
 from benchmarks.freezing.instrument import instrument, shown_fields
 from benchmarks.labels import forms
 from benchmarks.labels.source import OUTCOME_NAMES
@@ -38,10 +39,18 @@ def datasheet(
         f"{codebook.version}."
     )
     return (
-        Section("Read this first", (*declarations(facts), NO_DIAGNOSES, warning), rai="dataLimitations"),
+        Section(
+            "Read this first",
+            (*declarations(facts), *samples.tilt(facts), NO_DIAGNOSES, warning),
+            rai="dataLimitations",
+        ),
         Section("Motivation", (purpose,), rai="dataUseCases"),
         _composition(codebook, facts, flow[-1].remaining),
-        Section("Collection process", tuple(map(_collection, facts["studies"])), rai="dataCollection"),
+        Section(
+            "Collection process",
+            (*map(_collection, facts["studies"]), *samples.origins(facts)),
+            rai="dataCollection",
+        ),
         _labelling(codebook, facts),
         *instrument(codebook, with_metadata=facts["curation"]["with_metadata"]),
         _outcomes(codebook, facts),

@@ -11,6 +11,7 @@ from benchmarks.freezing import storing
 from benchmarks.freezing.gathering import Gathering
 from benchmarks.freezing.plan import Curation, Plan
 from benchmarks.models import Release
+from benchmarks.releases import holds
 from clinquorum.core import shown
 from clinquorum.core.access import Actor
 from clinquorum.core.consistency import one_moment
@@ -30,6 +31,8 @@ def freeze(
 ) -> Release:
     """With the `stamp` of what the curator saw, it freezes that or nothing."""
     storing.check_unused(name, version)
+    # The sweeper may not have come round yet, and a command may run with no worker at all.
+    holds.hold_excerpts()
     with one_moment():
         curation = Curation(actor, replace(plan, name=name))
         if stamp:

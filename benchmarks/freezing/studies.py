@@ -28,6 +28,7 @@ from annotation.models import (
     ImportBatch,
     Intervention,
     Item,
+    Origin,
     Revote,
     Study,
 )
@@ -35,13 +36,14 @@ from annotation.models.outcome import read_kinds
 from annotation.readers.records import Message
 from annotation.statistics.inputs import Rater
 from benchmarks.content.items import Item as ReleasedItem
+from benchmarks.content.items import Split
 from benchmarks.curation.candidates import Candidate
 from benchmarks.freezing.source import Trace
 from benchmarks.labels import forms
 from benchmarks.labels.items import Pseudonyms, release_item
 from benchmarks.labels.source import PENDING, Labelled, Round, Vote
-from benchmarks.models import Erasure
-from benchmarks.releases import access
+from benchmarks.models import Erasure, Excerpt
+from benchmarks.releases import access, queries
 from benchmarks.releases.holds import held_back
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid, Refusal
@@ -79,6 +81,7 @@ class Studies:
             ):
                 message = f"“{studies[0].title}” and “{study.title}” are not on the same codebook."
                 raise Invalid({"studies": message})
+            _check_freezable(viewer, study)
         self._items = Item.objects.published().filter(study__in=studies)
         self._in_play = self._items.in_play().exclude(digest__in=Erasure.objects.values("digest"))
         self._ready = self._in_play.exclude(stage=Stage.BLIND).exclude(pk__in=access.untotalled_items(viewer))
@@ -208,11 +211,14 @@ class Studies:
         return release_item(self.codebook, labelled, names, rationale)
 
     def describe(self) -> list[dict[str, Any]]:
+        origins = Origin.objects.filter(study__in=self.studies).exclude(replies="")
+        drawn = {origin.study_id: {"drawn_from": _drawn_from(origin)} for origin in origins}
         fields = ("slug", "title", "provenance", "ethics_reference", "agree", "panel", "specialties")
         return [
             {name: getattr(study, name) for name in fields}
             | {"stop_early": counted_seats(study) < study.panel, "policy": study.policy_in_force}
             | ({"show": study.show} if study.show else {})
+            | drawn.get(study.pk, {})
             for study in self.studies.values()
         ]
 
@@ -287,6 +293,34 @@ class Studies:
             purpose=step,
             simulated=self._raters[rater].simulated,
         )
+
+
+def _check_freezable(viewer: Actor, study: Study) -> None:
+    private = Excerpt.objects.filter(item__study=study, row__split=Split.PRIVATE).select_related(
+        "row__release"
+    )
+    if excerpt := private.order_by("item").first():
+        raise Refusal(
+            f"“{study.title}” cannot be frozen: it holds conversations from the private split of "
+            f"{excerpt.row.release.reference}, which a new release would give away. To make a benchmark, "
+            "send clinicians a run on the public split."
+        )
+    if blinding.conceals_models(viewer, study):
+        raise Refusal(
+            f"You are on the panel of “{study.title}”, and a release says who wrote each reply. You can "
+            "curate it once every item is finished. An admin who is not on the panel can do so now."
+        )
+
+
+def _drawn_from(origin: Origin) -> dict[str, str]:
+    """It names no model, since the panel may read it while they rate."""
+    release = queries.release_named(origin.release)
+    return {
+        "release": release.reference,
+        "sha256": release.sha256,
+        "licence": release.header.credits.licence,
+        "replies": origin.replies,
+    }
 
 
 def _conversations(keys: Sequence[int]) -> Iterable[tuple[int, str]]:

@@ -6,9 +6,9 @@ from django.db.models import Q, QuerySet
 
 from annotation import blinding
 from annotation.cases.settling import CHUNK
-from annotation.models import Item, Study, Unblinding
+from annotation.models import Item, Origin, Study, Unblinding
 from benchmarks.content.items import Split
-from benchmarks.models import Excerpt, Release, ReleaseItem
+from benchmarks.models import Excerpt, Release, ReleaseItem, ReleaseText
 from benchmarks.releases import holds
 from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
@@ -46,7 +46,7 @@ def log_private_use(actor: Actor, release: Release, **ids: int | str) -> None:
 
 
 def hidden_items(viewer: Actor) -> QuerySet[Item]:
-    """The unfinished items of the studies on whose panels this person sits."""
+    """What `blinding` hides of the studies on whose panels this person sits."""
     hidden = Q(pk__in=[])
     for study in _panels(viewer):
         hidden |= Q(study=study) & ~blinding.visible(viewer, study)
@@ -57,7 +57,11 @@ def untotalled_items(viewer: Actor) -> QuerySet[Item]:
     """Not even a total may cover these, since this person could still rate or correct them."""
     found = Q(pk__in=[])
     for study in _panels(viewer):
-        found |= Q(study=study) & ~Q(pk__in=blinding.reportable_items(viewer, study))
+        if blinding.is_assessed(study):
+            # A total by model would tell who wrote an item that they may still review or adjudicate.
+            found |= Q(study=study) & ~blinding.visible(viewer, study)
+        else:
+            found |= Q(study=study) & ~Q(pk__in=blinding.reportable_items(viewer, study))
     return Item.objects.filter(found)
 
 
@@ -93,12 +97,24 @@ def record_reading(viewer: Actor, sources: Iterable[int | None]) -> None:
     ids = [source for source in sources if source is not None]
     for start in range(0, len(ids), CHUNK):
         unseen = Item.objects.filter(pk__in=ids[start : start + CHUNK]).exclude(pk__in=seen)
-        blinding.record_reading(viewer, unseen.only("rating_count"))
+        blinding.record_reading(viewer, unseen.only("rating_count", "study"))
 
 
 def _standing_for(items: QuerySet[Item]) -> Q:
-    """A filter for the releases' items that these became, or were made from."""
-    return Q(source__in=items) | Q(pk__in=Excerpt.objects.filter(item__in=items).values("row"))
+    """A filter for the releases' items that these became, or were made from.
+
+    A sample of an `assess` run stands for its whole release, whose other conversations show each model's
+    style, and for its own conversations in any release, on which the same models may have been run.
+    """
+    excerpts = Excerpt.objects.filter(item__in=items)
+    assessed = excerpts.filter(item__study__origin__replies__in=Origin.Replies.values)
+    copies = ReleaseText.objects.filter(digest__in=assessed.values("row__text__digest"))
+    return (
+        Q(source__in=items)
+        | Q(pk__in=excerpts.values("row"))
+        | Q(release__in=assessed.values("row__release"))
+        | Q(pk__in=copies.values("item"))
+    )
 
 
 def _panels(viewer: Actor) -> list[Study]:

@@ -1,9 +1,11 @@
 """Why a study keeps an item out of releases."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from annotation.models import Hold, Item
+from annotation.models import Hold, Item, Origin
 from annotation.safety import holds
 from benchmarks.content.items import Split
 from benchmarks.models import Erasure, Excerpt, Release, ReleaseItem
@@ -50,9 +52,18 @@ def since_freezing(release: Release) -> dict[int, str]:
 
 
 def hold_excerpts() -> None:
-    """What a study holds back or redacts after its release is kept from later raters too, until cleared."""
+    """What a study holds back or redacts after its release is kept from later raters too, until cleared.
+
+    So are other models' replies to an assessed conversation, since they hold the same user's words.
+    """
     rows = ReleaseItem.objects.filter(_troubled_at_source(), pk__in=Excerpt.objects.values("row"))
-    undecided = Item.objects.filter(excerpt__row__in=rows, held=False).exclude(holds__cause=Hold.Cause.FLAG)
+    assessed = Excerpt.objects.filter(item__study__origin__replies__in=Origin.Replies.values)
+    troubling = assessed.filter(Q(item__in=_raised()) | Q(item__former_texts__isnull=False))
+    beside = assessed.filter(row__in=troubling.values("row"), item__former_texts=None)
+    copies = Item.objects.filter(
+        pk__in=Excerpt.objects.filter(Q(row__in=rows) | Q(pk__in=beside)).values("item")
+    )
+    undecided = copies.filter(held=False).exclude(holds__cause=Hold.Cause.FLAG)
     for pk in list(undecided.values_list("id", flat=True)):
         with transaction.atomic():
             holds.place(actor=None, item=Item.objects.select_for_update().get(pk=pk), cause=Hold.Cause.FLAG)
@@ -65,8 +76,12 @@ def _troubled_at_source() -> Q:
 
 def _troubled_excerpts() -> QuerySet[Excerpt]:
     """Where a model's reply was added, a find of the scan or a redaction may be about that alone."""
-    raised = Hold.objects.filter(lifted_at=None, placed_by__isnull=False).values("item")
     own = F("row__text__digest")
     return Excerpt.objects.filter(
-        Q(item__in=raised) | Q(item__held=True, item__digest=own) | Q(item__former_texts__digest=own)
+        Q(item__in=_raised()) | Q(item__held=True, item__digest=own) | Q(item__former_texts__digest=own)
     )
+
+
+def _raised() -> QuerySet[Hold, Any]:
+    """The items that a person has held back."""
+    return Hold.objects.filter(lifted_at=None, placed_by__isnull=False).values("item")

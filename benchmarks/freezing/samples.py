@@ -1,0 +1,46 @@
+"""What a datasheet says of the studies that hold a sample of an `assess` run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from annotation.conversations.authors import MODEL, PROMPT
+from annotation.models import Origin
+
+_TILT = (
+    "This is a tilted sample: the draw favoured any conversations in which model judges found harm, or "
+    "disagreed. Rates on it, by model too, do not say how often anything happens."
+)
+_REPLIES: dict[str, str] = {
+    Origin.Replies.STORED: "They are as that release holds them.",
+    Origin.Replies.LAST: (
+        "Each was cut after its last user turn, and a chatbot under test wrote the reply. Only that reply "
+        "was rated. Where earlier turns are context, a closing system message says so; it was not sent to "
+        "the chatbot."
+    ),
+    Origin.Replies.ALL: "That release holds the user's turns, and a chatbot under test wrote every reply.",
+}
+
+
+def tilt(facts: Mapping[str, Any]) -> list[str]:
+    return [_TILT] * any("drawn_from" in study for study in facts["studies"])
+
+
+def origins(facts: Mapping[str, Any]) -> list[str]:
+    said = []
+    for study in facts["studies"]:
+        if source := study.get("drawn_from"):
+            licence = f", licence: {source['licence']}" if source["licence"] else ""
+            sentences = [
+                f"The conversations of “{study['title']}” were drawn from a run on {source['release']} "
+                f"(SHA-256 {source['sha256']}{licence}), in which model judges read them first.",
+                _REPLIES.get(source["replies"], ""),
+                "Raters were shown no judge's answer and no model's name, unless a reply names one itself.",
+            ]
+            if source["replies"] != Origin.Replies.STORED:
+                sentences.append(
+                    f"The metadata fields {MODEL} and {PROMPT} say who wrote each item's reply."
+                    if facts["curation"]["with_metadata"]
+                    else "Who wrote each reply was left out with the metadata."
+                )
+            said.append(" ".join(filter(None, sentences)))
+    return said
