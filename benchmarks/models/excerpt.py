@@ -12,5 +12,3 @@ class Excerpt(models.Model):
 
     item = models.OneToOneField(Item, models.PROTECT, primary_key=True, related_name="excerpt")
     row = models.ForeignKey(ReleaseItem, models.PROTECT, related_name="excerpts")
-    # Other rows that gave the very same conversation, which is rated once for them all.
-    twins = models.ManyToManyField(ReleaseItem, related_name="+")
