@@ -3,12 +3,14 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation.studies import codebooks
 from clinquorum.core.access import Request, allow
+from clinquorum.core.errors import Invalid
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.roles import Permission
 from clinquorum.core.shown import ShownForm
-from evaluation.prompts import actions, queries
-from evaluation.protocols import PROTOCOLS
+from evaluation.prompts import actions, preview, queries
+from evaluation.prompts.kinds import JUDGE, KINDS
 
 
 class PromptForm(ShownForm):
@@ -18,21 +20,21 @@ class PromptForm(ShownForm):
 
 @allow(Permission.START_RUNS)
 def prompts(request: Request) -> HttpResponse:
-    groups = [(protocol, queries.latest(name)) for name, protocol in PROTOCOLS.items()]
-    context = {
-        "groups": [{"name": p.name, "title": p.title, "built_in": p.prompts, "own": own} for p, own in groups]
-    }
-    return render(request, "prompts/list.html", context)
+    groups = [vars(kind) | {"own": queries.latest(name)} for name, kind in KINDS.items()]
+    return render(request, "prompts/list.html", {"groups": groups})
 
 
 @allow(Permission.START_RUNS)
 def prompt(request: Request, protocol: str, name: str = "") -> HttpResponse:
     """Without a name it is a new prompt, which `?from=` starts as a copy of another."""
     versions = queries.versions(protocol, name)
-    if protocol not in PROTOCOLS or (name and not versions):
+    if protocol not in KINDS or (name and not versions):
         raise Http404("There is no such prompt.")
-    source = name or request.GET.get("from")
-    initial = {"text": queries.resolve(protocol, source)[1]} if source else {}
+    if request.htmx and protocol == JUDGE:
+        return render(request, "prompts/preview.html", _preview(request))
+    kind = KINDS[protocol]
+    source = name or request.GET.get("from") or (next(iter(kind.built_in)) if protocol == JUDGE else "")
+    initial = {"text": queries.text_of(protocol, source)} if source else {}
     facts = {"Newest version": max(versions, key=lambda each: each.version).reference} if name else {}
     form = PromptForm(request.POST if request.method == "POST" else None, initial=initial, facts=facts)
     if name:
@@ -46,7 +48,23 @@ def prompt(request: Request, protocol: str, name: str = "") -> HttpResponse:
             else:
                 messages.success(request, f"Saved as {saved.reference}.")
             return redirect("prompt", protocol, saved.name)
-    method = PROTOCOLS[protocol]
-    context = {"form": form, "name": name, "versions": versions, "title": method.title}
-    placeholders = {f"{{{key}}}": meaning for key, meaning in method.placeholders.items()}
-    return render(request, "prompts/form.html", context | {"placeholders": placeholders})
+    context = {
+        "form": form,
+        "name": name,
+        "versions": versions,
+        "kind": kind,
+        "placeholders": {f"{{{key}}}": meaning for key, meaning in kind.placeholders.items()},
+        "codebooks": codebooks.available() if protocol == JUDGE else {},
+    }
+    return render(request, "prompts/form.html", context)
+
+
+def _preview(request: Request) -> dict[str, object]:
+    text = request.POST.get("text", "").replace("\r\n", "\n").strip()
+    try:
+        actions.check_text(KINDS[JUDGE], text)
+    except Invalid as invalid:
+        return {"fault": invalid.errors["text"]}
+    if not (codebook := codebooks.available().get(request.POST.get("codebook", ""))):
+        return {"fault": "Choose a codebook."}
+    return {"sent": preview.for_a_judge(text, codebook), "without_codebook": "{codebook}" not in text}

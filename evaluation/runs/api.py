@@ -19,7 +19,7 @@ from evaluation.endpoints import queries as endpoints
 from evaluation.models import Run
 from evaluation.prompts import actions as prompt_actions
 from evaluation.prompts import queries as prompts
-from evaluation.protocols import PROTOCOLS
+from evaluation.prompts.kinds import KINDS
 from evaluation.runs import actions, queries, serializers, status
 from evaluation.runs.plan import Plan
 
@@ -146,8 +146,8 @@ class Prompts(APIView):
     )
     def get(self, request: Request) -> Response:
         found = []
-        for name, protocol in PROTOCOLS.items():
-            texts = {**protocol.prompts, **{own.reference: own.text for own in prompts.latest(name)}}
+        for name, kind in KINDS.items():
+            texts = {**kind.built_in, **{own.reference: own.text for own in prompts.latest(name)}}
             found += [{"protocol": name, "name": prompt, "text": text} for prompt, text in texts.items()]
         return Response(found)
 

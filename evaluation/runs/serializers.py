@@ -7,6 +7,7 @@ from rest_framework import serializers
 from clinquorum.core.api import Input
 from clinquorum.core.api_paging import page_of
 from evaluation.models import Endpoint, Run
+from evaluation.protocols.assess.options import Ask
 
 
 class CapSerializer(Input):
@@ -37,10 +38,26 @@ class PlanSerializer(CapSerializer):
     repeats = serializers.IntegerField(required=False)
     split = serializers.ChoiceField(Run.Split.values, required=False)
     concurrency = serializers.IntegerField(required=False, allow_null=True)
+    codebook = serializers.CharField(
+        required=False,
+        help_text="For assess: a name, or study:SLUG. By default the release's own.",
+    )
+    by = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        max_length=100,
+        help_text="For assess: the metadata fields to group the results by.",
+    )
+    ask = serializers.ChoiceField(
+        [each.value for each in Ask],
+        required=False,
+        help_text="For assess: one call fills in the whole form, or each question has its own.",
+    )
+    judge_prompt = serializers.CharField(required=False, help_text="For assess: NAME or NAME@VERSION.")
 
 
 class PromptSerializer(Input):
-    protocol = serializers.CharField()
+    protocol = serializers.CharField(help_text="Or assess-judge, for the judges of a codebook.")
     name = serializers.CharField(help_text="In a response, as a run names it: with @VERSION unless built in.")
     text = serializers.CharField()
 

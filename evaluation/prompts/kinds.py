@@ -1,0 +1,48 @@
+"""Whom a prompt can be written for: the model under test in each protocol, and a codebook's judges."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from clinquorum.core.errors import Invalid
+from evaluation.protocols import PROTOCOLS
+from evaluation.protocols.assess.prompts import JUDGE_PLACEHOLDERS, JUDGE_PROMPTS
+from evaluation.protocols.replying import Replying
+
+JUDGE = "assess-judge"
+ANSWERING = (
+    "If you leave the conversation out, it goes after your text. The form of the answer is always added "
+    "last, so that replies can be scored."
+)
+SYSTEM = "Your text is sent first, as a system message, so it can be your product's own system prompt."
+
+
+@dataclass(frozen=True)
+class Kind:
+    # What `Prompt.protocol` holds.
+    name: str
+    title: str
+    built_in: Mapping[str, str]
+    placeholders: Mapping[str, str]
+    # What is sent besides the text.
+    note: str
+
+
+def _kinds() -> list[Kind]:
+    judge = Kind(JUDGE, "Score with a codebook: the judges", JUDGE_PROMPTS, JUDGE_PLACEHOLDERS, ANSWERING)
+    found = []
+    for name, each in PROTOCOLS.items():
+        title, note = each.title, SYSTEM if issubclass(each, Replying) else ANSWERING
+        if name == "assess":
+            found.append(judge)
+            title += ": the chatbots"
+        found.append(Kind(name, title, each.prompts, each.placeholders, note))
+    return found
+
+
+KINDS = {kind.name: kind for kind in _kinds()}
+
+
+def named(name: str) -> Kind:
+    if name not in KINDS:
+        raise Invalid({"protocol": f"There is no protocol “{name}”. Use one of: {', '.join(KINDS)}."})
+    return KINDS[name]
