@@ -69,11 +69,12 @@ def _plan(table: RecordSet, reading: Reading, copies: Counter[str]) -> Iterator[
 def _cases(table: RecordSet, reading: Reading, copies: Counter[str]) -> Iterator[Case | Fault]:
     # By id, for scripts that have a row for each turn: the first row, and the turns so far.
     spread: dict[str, tuple[int, list[Turn]]] = {}
+    faulty: set[str] = set()
 
     def read_record(record: Record) -> Iterator[Case]:
         rest = flattened(record.fields)
         if (turns := _listed(rest) or _in_columns(rest)) is not None:
-            id, messages = storable.identifier(_take(rest, IDS)), _messages(turns, rest)
+            id, messages = storable.identifier(_take(rest, IDS)), _messages(turns, rest, reading)
             yield _case(table.name, record.row, id or made_id(messages, copies), messages, rest)
             return
         # Beside a script's id and a turn's number, "id" is the row's own.
@@ -82,23 +83,37 @@ def _cases(table: RecordSet, reading: Reading, copies: Counter[str]) -> Iterator
             raise Unreadable(
                 "“id” is missing or empty. Each row needs the id of the script that it is part of."
             )
-        spread.setdefault(id, (record.row, []))[1].append(_turn(rest, "This row"))
+        try:
+            turn = _turn(rest, "This row")
+        except Unreadable:
+            faulty.add(id)
+            raise
+        spread.setdefault(id, (record.row, []))[1].append(turn)
 
     yield from table.each(read_record)
     for id, (row, turns) in spread.items():
-        if len(turns) > 1 and turns[0].number is None:
-            reading.count(
-                "Rows that share an id have no “turn”, so they are played in the file's order.", "script"
-            )
         try:
-            turns = _in_order(turns)
-            if (first := turns[0].number or 0) > 1:
-                raise Unreadable(f"It starts at turn {first}. Give all the rows of a script the same “id”.")
-            rest = _shared([turn.others for turn in turns])
-            bare = [Turn(turn.number, turn.role, turn.text) for turn in turns]
-            yield _case(table.name, row, id, _messages(bare, rest), rest)
+            if id not in faulty:
+                yield _case(table.name, row, id, *_joined(turns, reading))
         except Unreadable as error:
             yield Fault(table.name, row, f"Script {names.quoted(id)}: {error}")
+
+
+def _joined(rows: list[Turn], reading: Reading) -> tuple[list[Message], dict[str, Any]]:
+    """The messages and the other fields of a script that has a row for each turn."""
+    rows = _in_order(rows)
+    if len(rows) > 1 and rows[-1].number is None:
+        reading.count("Rows that share an id have no “turn”, so they keep the file's order.", "script")
+    if len(rows) == 1 and (number := rows[0].number or 0) > 1:
+        raise Unreadable(f"It has only turn {number}. Give all the rows of a script the same “id”.")
+    rest = _shared([row.others for row in rows])
+    for name in (
+        name for name in rest if isinstance(rest[name], list) and rest[name] != rows[0].others.get(name)
+    ):
+        reading.count(
+            f"{names.quoted(name)} differs between a script's rows, and is kept as a list.", "script"
+        )
+    return _messages([replace(row, others={}) for row in rows], rest, reading), rest
 
 
 def _listed(rest: dict[str, Any]) -> list[Turn] | None:
@@ -157,9 +172,11 @@ def _in_order(turns: list[Turn]) -> list[Turn]:
     return sorted(turns, key=lambda turn: (turn.number or 0, turn.role == "user"))
 
 
-def _messages(turns: list[Turn], rest: dict[str, Any]) -> list[Message]:
+def _messages(turns: list[Turn], rest: dict[str, Any], reading: Reading) -> list[Message]:
     """It moves a system prompt out of `rest`, and the turns' own other fields into it."""
     turns = _in_order(turns)
+    if (turns[-1].number or 0) > len(turns):
+        reading.count("The turns' numbers have gaps. Check that no turn is missing.", "script")
     messages = [Message(role=turn.role, content=turn.text) for turn in turns]
     rest |= {f"turns.{name}": value for name, value in _shared([turn.others for turn in turns]).items()}
     # A word or two under "system" names a product.
