@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from annotation.readers import alternatives, cells
+from annotation.readers import alternatives, cells, times
 from annotation.readers.chat_templates import templated
 from annotation.readers.endings import GRADING, LEAD_INS, ending_of
 from annotation.readers.exchanges import exchange
@@ -241,7 +241,8 @@ class RecordLayouts:
         value = inner(outer)
         if isinstance(value, list):
             beside = {k: v for k, v in outer.items() if v is not value} if isinstance(outer, dict) else {}
-            return Contents(self.turns.from_list(value), [name], LIST, {name: beside} if beside else {})
+            extra = times.start_of(value) | ({name: beside} if beside else {})
+            return Contents(self.turns.from_list(value), [name], LIST, extra)
         if is_blank(value):
             return Contents([], [name], LIST)
         if not isinstance(value, str) or STARTS_AS_DATA.match(value):

@@ -22,6 +22,7 @@ CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d{1,9})?))?\s?(?:([ap])\.?m\
 DATED = re.compile(r"(\w{1,9})[-/. ] ?(\w{1,9})[-/., ] ?(\d{1,4})(?:,? (?:at )?(.+))?")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+STARTED = "first_turn_time"
 REORDERED = "Turns were put in order by {}, which is not their order in the file"
 AGAINST = "Turns were kept in their order, though {} gives another"
 
@@ -108,6 +109,16 @@ def in_order(entries: list[Any], chosen: Sequence[str] | None, reading: Reading)
             reading.count(AGAINST.format(quoted(name)), "conversation")
             break
     return entries
+
+
+def start_of(entries: list[Any]) -> dict[str, str]:
+    """For the metadata: when a list of turns began, where each turn has a date of its own."""
+    turns = [entry for entry in entries if isinstance(entry, dict)]
+    for name in _telling(tuple(turns[-1])) if turns else ():
+        written = [text for turn in turns if (text := cell_text(turn.get(name)))]
+        if written and key(name) not in COUNTS and (ways := readings(written)):
+            return {STARTED: written[ways[0].index(min(ways[0]))]}
+    return {}
 
 
 def places(written: Sequence[str], name: str) -> list[float]:
