@@ -144,8 +144,7 @@ class RunForm(SpendingForm):
         self.offer((each for each in every if each not in self.barred), premises)
         # By version, so that what is run is what was on the page. An older one stays valid once chosen.
         chosen = data.getlist("prompts") if data else []
-        own = [prompt.reference for prompt in prompts.latest(protocol.name)]
-        names = dict.fromkeys([*protocol.prompts, *own, *chosen])
+        names = dict.fromkeys([*prompts.choices(protocol.name), *chosen])
         self.fields["prompts"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         if not self.endpoints:
             for name in ("models", "prompts", "temperatures", "repeats", "cost_cap"):

@@ -24,7 +24,9 @@ from evaluation.engine import states
 from evaluation.judges import progress as judging
 from evaluation.models import Endpoint, Run
 from evaluation.outcomes import FINAL, MEANINGS
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.runs import actions, queries
+from evaluation.runs.assess_form import AssessForm
 from evaluation.runs.forms import ControlForm, RunForm, unstamped_if_estimating
 from evaluation.runs.plan import Plan
 
@@ -54,8 +56,10 @@ def new_run(request: Request) -> HttpResponse:
         protocol = suited[0]
     else:
         return render(request, "runs/choose.html", {"rows": [(release, suited)]})
-    form = RunForm(unstamped_if_estimating(request), request.user, release, protocol)
-    return planning_page(request, form)
+    given = (unstamped_if_estimating(request), request.user, release, protocol)
+    if isinstance(protocol, Assess):
+        return planning_page(request, AssessForm(*given, request.GET.get("codebook", "")))
+    return planning_page(request, RunForm(*given))
 
 
 def planning_page(
@@ -137,6 +141,7 @@ def _run_page(request: Request, run: Run, cap: ControlForm | None = None) -> Htt
     context = {
         "run": run,
         "progress": progress,
+        "stored": any(row.condition.stored for row in progress),
         "done": done,
         "unanswered": done - sum(row.outcomes[outcome] for row in progress for outcome in scored),
         "meanings": {outcome.value: MEANINGS[outcome] for outcome in FINAL},
