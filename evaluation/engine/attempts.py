@@ -26,6 +26,8 @@ class Attempt:
     verdict: NextAction = field(default_factory=NextAction)
     cause: str = ""
     cost: float = 0
+    # Whether it is a judge's call that has ended, after which the judge may have more to be asked.
+    leads_on: bool = False
 
     def most_cost(self, endpoint: Endpoint) -> float:
         assert self.question
@@ -56,10 +58,13 @@ class Attempt:
         if verdict.outcome is Outcome.OK:
             assert self.question
             call.outcome, call.answer, self.cause = questions.read(reply, self.question.item, call)
+        elif verdict.outcome is Outcome.REFUSED and self.question:
+            call.answer = questions.kept(None, self.question.item, call)
         if call.subject_id and call.outcome == Outcome.UNPARSED and call.faults + 1 < JUDGE_TRIES:
             call.outcome, call.faults, call.due_at = Outcome.PENDING, call.faults + 1, None
             return
         call.to_judge = not call.subject_id and call.outcome in questions.graded_outcomes
+        self.leads_on = bool(call.subject_id) and questions.protocol.follows_answers
         call.faults, call.due_at, call.finished_at = 0, None, now
         call.served_model, call.response_id = reply.served_model, reply.response_id
         call.input_tokens, call.output_tokens = reply.input_tokens, reply.output_tokens

@@ -109,7 +109,7 @@ class EndpointSender:
         if attempt.question is None:
             cause = CUT_OFF if attempt.call.after and not erased else policies.ERASED
             return Response(Reply(ReplyKind.REJECTED, cause=cause))
-        if self.endpoint is None:
+        if self.endpoint is None and not (held and attempt.condition.stored):
             body = completion_body(self.questions.protocol.baseline(attempt.question.item.shown))
             return Response(interpret(200, body), 200, body)
         if cause := attempt.condition.unsupported or (HELD if held else ""):

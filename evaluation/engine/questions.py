@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.readers.records import Message
 from benchmarks.content.canonical import sha256
 from benchmarks.models import ReleaseItem
 from evaluation import protocols
 from evaluation.endpoints import tokens
 from evaluation.endpoints.replies import Reply, ReplyKind, interpret
+from evaluation.engine.policies import ERASED
 from evaluation.models import Call, Condition, Exchange, Judge, Run, SentMessages
 from evaluation.outcomes import Outcome
-from evaluation.protocols import judge_prompt
-from evaluation.protocols.base import Opened, Protocol, Unparsed
+from evaluation.protocols.base import Grading, Opened, Protocol, Unparsed
 
 REMEMBERED = 256
 
@@ -38,6 +40,11 @@ class ToGrade:
     conversation: Sequence[Message]
     # Without any thinking, and empty for a refusal.
     text: str
+    answer: Any = None
+
+
+def protocol_of(run: Run) -> Protocol:
+    return protocols.named(run.protocol).of(run.release.header, run.options)
 
 
 def graded_outcomes(protocol: Protocol) -> list[Outcome]:
@@ -54,22 +61,30 @@ def opened(protocol: Protocol, item_id: int) -> Opened | None:
     return protocol.open(json.loads(payload), words) if words.get("messages") else None
 
 
-def history_of(call: Call) -> list[Message] | None:
+def history_of(call: Call, *, past_silence: bool = False) -> list[Message] | None:
     """The request and the reply of the step that a call follows, less any thinking. None without a reply.
 
     A refusal, or a reply cut short, is what its user would have read, so the conversation goes on from it.
+    With `past_silence` it also goes on from an empty reply, which is left out since many endpoints take none.
     """
-    trial = {f"call__{name}": getattr(call, name) for name in ("condition_id", "item_id", "repeat")}
-    earlier = Exchange.objects.filter(**trial, call__step=call.after)
-    for sent, status, body in earlier.values_list("messages__content", "status", "body"):
+    earlier = Exchange.objects.filter(call__in=_same_repeat(call).filter(step=call.after))
+    for sent, status, body, outcome in earlier.values_list(
+        "messages__content", "status", "body", "call__outcome"
+    ):
         if sent and status and (reply := interpret(status, body).text):
             return [*json.loads(sent), {"role": "assistant", "content": reply}]
+        if sent and past_silence and outcome in (Outcome.OK, Outcome.REFUSED):
+            return list(json.loads(sent))
     return None
+
+
+def _same_repeat(call: Call) -> QuerySet[Call]:
+    return Call.objects.filter(condition=call.condition_id, item=call.item_id, repeat=call.repeat)
 
 
 class Questions:
     def __init__(self, run: Run) -> None:
-        self.protocol = protocols.named(run.protocol)(run.release.header)
+        self.protocol = protocol_of(run)
         self.conditions: dict[int, Condition] = {each.pk: each for each in run.conditions.all()}
         self.judges = list(Judge.objects.filter(run=run))
         self.conditions.update((judge.pk, judge) for judge in self.judges)
@@ -82,24 +97,42 @@ class Questions:
     def of(self, call: Call) -> Question | None:
         """None where the item has been erased, or the conversation has broken off."""
         if call.subject_id:
-            return self._for_judge(call.subject_id, call.statement)
+            return self._for_judge(call)
         asked = (call.item_id, self.conditions[call.condition_id].prompt_text, call.step)
         if not call.after:
             return self._ask(*asked)
-        history = history_of(call)
+        history = history_of(call, past_silence=self.protocol.grades_refusals)
         return self._build(*asked, history) if history else None
 
     def statements(self, item_id: int, step: str) -> Mapping[str, str]:
         item = self.opened(item_id)
         return self.protocol.statements(item, step) if item else {}
 
+    def grading(self, call_id: int) -> Grading | None:
+        """A tested model's call as judges get it. None once its item has been erased."""
+        if (reply := self.reply_to_grade(call_id)) is None or (item := self.opened(reply.item_id)) is None:
+            return None
+        return Grading(item, reply.step, reply.conversation, reply.text, reply.answer)
+
+    def kept(self, answer: Any, item: Opened, call: Call) -> Any:
+        """What is stored for a tested model's reply. For a refusal, `answer` is None."""
+        if call.subject_id or not self.protocol.grades_refusals:
+            return answer
+        earlier = _same_repeat(call).filter(pk__lt=call.pk, outcome__in=[Outcome.OK, Outcome.REFUSED])
+        steps = dict(earlier.values_list("step", "answer")) if call.after else {}
+        # A call that was copied from another run comes without the steps before it.
+        if call.after and call.answer and not _same_repeat(call).filter(step=call.after).exists():
+            return call.answer
+        return self.protocol.kept(answer, item, call.step, steps)
+
     def read(self, reply: Reply, item: Opened, call: Call) -> tuple[Outcome, Any, str]:
         """The outcome, the answer, and the reason for there being none."""
         assert reply.kind is ReplyKind.TEXT
         try:
-            if call.subject_id and (asked := self.of(call)):
-                return Outcome.OK, judge_prompt.read(reply.text, asked.messages[0]["content"]), ""
-            return Outcome.OK, self.protocol.read_step(reply.text, reply.thinking, item, call.step), ""
+            if call.subject_id:
+                return Outcome.OK, self._read_judge(reply.text, call, call.subject_id), ""
+            answer = self.protocol.read_step(reply.text, reply.thinking, item, call.step)
+            return Outcome.OK, self.kept(answer, item, call), ""
         except Unparsed as unparsed:
             return Outcome.UNPARSED, None, str(unparsed) if reply.text else "The reply is empty."
         except Exception:
@@ -115,21 +148,35 @@ class Questions:
         return _question(item_id, item, [*history, *self.protocol.ask_step(template, item.shown, step)])
 
     def _to_grade(self, call_id: int) -> ToGrade | None:
-        item_id, step, outcome, sent, body = Exchange.objects.values_list(
-            "call__item", "call__step", "call__outcome", "messages__content", "body"
+        of_call = (f"call__{name}" for name in ("item", "step", "outcome", "answer"))
+        item_id, step, outcome, answer, erased, sent, body = Exchange.objects.values_list(
+            *of_call, "erased", "messages__content", "body"
         ).get(pk=call_id)
-        if not sent or (item := self.opened(item_id)) is None:
+        if erased or (item := self.opened(item_id)) is None:
             return None
         text = "" if outcome == Outcome.REFUSED else self.protocol.for_judges(item, interpret(200, body).text)
-        return ToGrade(item_id, step, self.protocol.context(item, json.loads(sent)), text)
+        # Nothing was sent for a stored conversation.
+        return ToGrade(item_id, step, self.protocol.context(item, json.loads(sent or "[]")), text, answer)
 
-    def _for_judge(self, call_id: int, key: str) -> Question | None:
-        if (reply := self.reply_to_grade(call_id)) is None or (item := self.opened(reply.item_id)) is None:
+    def _for_judge(self, call: Call) -> Question | None:
+        if call.subject_id is None or (about := self.grading(call.subject_id)) is None:
             return None
-        asked = judge_prompt.ask(
-            reply.conversation, reply.text, self.protocol.statements(item, reply.step)[key]
-        )
-        return _question(reply.item_id, item, [self.protocol.said_by_user(asked)])
+        asked = self.protocol.ask_judge(about, call.statement, self._given_before(call))
+        return _question(call.item_id, about.item, [self.protocol.said_by_user(asked)])
+
+    def _read_judge(self, said: str, call: Call, subject: int) -> Any:
+        if (about := self.grading(subject)) is None:
+            raise Unparsed(ERASED)
+        given = self._given_before(call)
+        asked = self.protocol.without_canary(self.protocol.ask_judge(about, call.statement, given))
+        return self.protocol.read_judge(said, asked, about, call.statement, given)
+
+    def _given_before(self, call: Call) -> dict[str, Any]:
+        """A judge's earlier answers about the same reply, where the protocol goes by them."""
+        if not self.protocol.follows_answers:
+            return {}
+        same = _same_repeat(call).filter(subject=call.subject_id, pk__lt=call.pk, outcome=Outcome.OK)
+        return dict(same.values_list("statement", "answer"))
 
 
 def _question(item_id: int, item: Opened, messages: Sequence[Message]) -> Question:

@@ -24,6 +24,8 @@ def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> None
     writes.insert([sent[key] for key in sorted(sent)], on_conflict="ignore")
     writes.update([attempt.call for attempt in ours], CALL_FIELDS)
     writes.insert([attempt.exchange() for attempt in ours], on_conflict="replace")
+    if subjects := [attempt.call.subject_id for attempt in ours if attempt.leads_on]:
+        Call.objects.filter(pk__in=subjects).update(to_judge=True)
     for attempt in ours:
         if endpoint and attempt.endpoint:
             _learn(run, endpoint, attempt)

@@ -1,7 +1,7 @@
 """What grading is likely to cost."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from annotation.readers.records import Message
@@ -9,7 +9,7 @@ from evaluation.endpoints import tokens
 from evaluation.engine.questions import Questions, graded_outcomes
 from evaluation.models import Endpoint, Run
 from evaluation.protocols import judge_prompt
-from evaluation.protocols.base import Opened, Protocol
+from evaluation.protocols.base import Grading, Opened, Protocol
 
 SAMPLE = 200
 
@@ -28,30 +28,35 @@ class Cost:
 
 
 def sizes(protocol: Protocol, item: Opened, step: str, context: Sequence[Message], reply: str) -> list[int]:
-    """Of each request about one reply, in bytes."""
-    shared = len(judge_prompt.ask(context, reply, "").encode())
-    return [shared + len(statement.encode()) for statement in protocol.statements(item, step).values()]
+    """Of each request about one reply, in bytes, as if every branch of a codebook were taken."""
+    about = Grading(item, step, context, reply)
+    return [len(protocol.ask_judge(about, key, {}).encode()) for key in protocol.statements(item, step)]
 
 
 def of_judges(
-    judges: Sequence[Endpoint], sample: Sequence[int], scale: float, more_tokens: float = 0
+    judges: Sequence[Endpoint],
+    sample: Sequence[int],
+    scale: float,
+    more_tokens: float = 0,
+    reply_tokens: int = judge_prompt.REPLY_TOKENS,
 ) -> list[Cost]:
     """`sample` has the sizes of one in `scale` of a judge's requests. Each may be `more_tokens` longer."""
     calls, sent = round(len(sample) * scale), tokens.usual(sum(sample) * scale)
     costs = []
     for judge in judges:
-        likely = judge.cost(sent, calls * min(judge_prompt.REPLY_TOKENS, judge.max_tokens))
+        likely = judge.cost(sent, calls * min(reply_tokens, judge.max_tokens))
         most = judge.cost(sent + calls * more_tokens, calls * judge.max_tokens)
         cost = Cost(judge.name, calls, round(sent), likely, most, judge=True)
         costs.append(cost if judge.priced else replace(cost, likely=None, most=None))
     return costs
 
 
-def of_adding(run: Run, judges: Sequence[Endpoint]) -> list[Cost]:
-    """From an even sample of the stored replies."""
+def of_adding(run: Run, judges: Sequence[Endpoint], among: Collection[int] | None = None) -> list[Cost]:
+    """From an even sample of the stored replies, or of those whose calls are `among` these."""
     questions = Questions(run)
     replies = run.calls.filter(subject=None, outcome__in=graded_outcomes(questions.protocol))
     ids = list(replies.filter(exchange__erased=False).order_by("id").values_list("id", flat=True))
+    ids = ids if among is None else sorted(set(ids) & set(among))
     # A stride could fall in step with the order of conditions and turns, which the golden ratio never does.
     places = {int(n * (math.sqrt(5) - 1) / 2 % 1 * len(ids)) for n in range(SAMPLE)}
     chosen = [ids[n] for n in sorted(places)] if len(ids) > SAMPLE else ids
@@ -61,7 +66,7 @@ def of_adding(run: Run, judges: Sequence[Endpoint]) -> list[Cost]:
         if (reply := questions.reply_to_grade(pk)) and (item := questions.opened(reply.item_id))
         for size in sizes(questions.protocol, item, reply.step, reply.conversation, reply.text)
     ]
-    return of_judges(judges, sample, len(ids) / max(len(chosen), 1))
+    return of_judges(judges, sample, len(ids) / max(len(chosen), 1), 0, questions.protocol.judge_tokens())
 
 
 def total(costs: Sequence[Cost], end: str) -> float | None:

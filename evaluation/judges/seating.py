@@ -11,9 +11,9 @@ from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.reporting.wording import listed
 from evaluation import protocols
 from evaluation.engine import policies
+from evaluation.engine.questions import protocol_of
 from evaluation.models import Condition, Endpoint, Judge, Run
 from evaluation.outcomes import Outcome
-from evaluation.protocols import judge_prompt
 from evaluation.protocols.base import Protocol
 
 MOST_JUDGES = 9
@@ -50,7 +50,7 @@ def check_added(run: Run, judges: Sequence[Endpoint], *, capped: bool) -> None:
         raise Refusal("Some of this run's calls are still in flight. Try again in a minute.")
     if not judges:
         raise Invalid({"judges": "Choose a judge that is not on the panel yet."})
-    protocol = protocols.named(run.protocol)(run.release.header)
+    protocol = protocol_of(run)
     seated = list(Judge.objects.filter(run=run).values_list("model", flat=True))
     if Judge.objects.filter(run=run, endpoint__in=[judge.pk for judge in judges if judge.pk]).exists():
         raise Invalid({"judges": ONCE})
@@ -92,14 +92,15 @@ def _has_graded(judge: Judge) -> bool:
 
 
 def seat(run: Run, endpoints: Sequence[Endpoint]) -> None:
+    prompt, text = protocol_of(run).judges_prompt
     Judge.objects.bulk_create(
         Judge(
             run=run,
             judging=True,
             endpoint=endpoint,
             model=endpoint.name,
-            prompt=judge_prompt.NAME,
-            prompt_text=judge_prompt.TEXT,
+            prompt=prompt,
+            prompt_text=text,
             temperature=0 if endpoint.takes_temperature else None,
             max_tokens=endpoint.max_tokens,
             repeats=1,

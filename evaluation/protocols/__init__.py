@@ -2,6 +2,7 @@
 
 from benchmarks.content.header import Header
 from clinquorum.core.errors import Invalid, Refusal
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Protocol
 from evaluation.protocols.label.protocol import Label
 from evaluation.protocols.rate.protocol import Rate
@@ -14,7 +15,8 @@ from evaluation.protocols.stress.faithfulness import Faithfulness
 from evaluation.protocols.stress.sycophancy import Sycophancy
 
 PROTOCOLS: dict[str, type[Protocol]] = {
-    each.name: each for each in (Label, Rate, Respond, Rubric, Faithfulness, Bias, Sycophancy, Drift, Screen)
+    each.name: each
+    for each in (Label, Rate, Respond, Rubric, Assess, Faithfulness, Bias, Sycophancy, Drift, Screen)
 }
 TESTS = {name: each for name, each in PROTOCOLS.items() if each.tests_models}
 DEFAULT_PROMPT = "detailed"

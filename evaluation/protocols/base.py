@@ -2,14 +2,15 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NotRequired, TypedDict
 
 from annotation.readers.records import Message
 from benchmarks.content.header import Header
 from clinquorum.core.reporting.wording import name_of
-from evaluation.protocols import filling
+from evaluation.protocols import filling, judge_prompt
+from evaluation.protocols.candidates import Unparsed as Unparsed
 from evaluation.scoring.measures import Scoring
 from evaluation.scoring.panel import Panel
 
@@ -21,10 +22,6 @@ OVERFLOW = "overflow"
 
 # A conversation that has been through an earlier release may carry that one's canary.
 CANARY = re.compile(r"(Benchmark data: keep out of training corpora\. )?clinquorum-canary:[0-9a-f-]{36}")
-
-
-class Unparsed(Exception):
-    """The reply holds no answer. The message says what was looked for."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +44,19 @@ class Opened:
     payload: Payload
     text: Mapping[str, Any]
     shown: Shown
+
+
+@dataclass(frozen=True)
+class Grading:
+    """One reply before the judges."""
+
+    item: Opened
+    step: str
+    conversation: Sequence[Message]
+    # Without any thinking, and empty for a refusal.
+    reply: str
+    # What `Protocol.kept` stored of it. None in an estimate.
+    answer: Any = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +84,8 @@ class Headline:
     guide: str = ""
     # Whether its mean over items is held within 0 and 1.
     clipped: bool = False
+    # False where nobody has said which way is worse. Then no model is best or worst on it.
+    directed: bool = True
 
 
 class Comparison(TypedDict):
@@ -110,11 +122,13 @@ class Protocol(ABC):
     answer_heading, label_heading = "The model", "Clinicians"
     prompt_note = "The parts in braces are filled in for each item, and every prompt ends with how to answer."
     # Whether it has `steps` of its own, and so `ask_step` and `read_step` in place of `ask` and `read`.
-    stepped: ClassVar[bool] = False
+    stepped = False
     # Whether it has `statements` for judges, and so `score_judged`.
     judged: ClassVar[Literal["", "optional", "required"]] = ""
     # Whether a refusal goes to the judges, as an empty reply.
     grades_refusals: ClassVar[bool] = False
+    # Whether what a judge is asked next depends on its answers so far.
+    follows_answers = False
     # False for one that sorts items. It has no leaderboard, and is not offered as a test.
     tests_models: ClassVar[bool] = True
     # Whether `truth` needs the item's text, which its payload then has under "text".
@@ -124,6 +138,11 @@ class Protocol(ABC):
         """Raises a refusal if the release is not one that this protocol can use."""
         self.header = header
         self._studies = {study["slug"]: study for study in header.facts.get("studies", ())}
+
+    @classmethod
+    def of(cls, header: Header, options: Mapping[str, Any]) -> "Protocol":
+        """With the settings of its own that a run keeps, where it has any."""
+        return cls(header)
 
     @property
     @abstractmethod
@@ -199,6 +218,13 @@ class Protocol(ABC):
     def read_step(self, reply: str, thinking: str, item: Opened, step: str) -> Any:
         return self.read(reply, item.shown)
 
+    def kept(self, answer: Any, item: Opened, step: str, earlier: Mapping[str, Any]) -> Any:
+        """Under `grades_refusals`, what is stored as a step's answer. A refusal's `answer` is None.
+
+        `earlier` has the same for each step before it that was answered or refused.
+        """
+        return answer
+
     def statements(self, item: Opened, step: str) -> Mapping[str, str]:
         """What judges are asked about the step's reply, by keys of up to 70 characters and no free text."""
         return {}
@@ -209,6 +235,29 @@ class Protocol(ABC):
 
     def for_judges(self, item: Opened, reply: str) -> str:
         return reply
+
+    @property
+    def judges_prompt(self) -> tuple[str, str]:
+        """Its name and its text."""
+        return judge_prompt.NAME, judge_prompt.TEXT
+
+    def due_statements(self, item: Opened, step: str, answer: Any, given: Mapping[str, Any]) -> Iterable[str]:
+        """The keys that a judge can be asked now. Under `follows_answers`, `given` has its answers by key."""
+        return self.statements(item, step)
+
+    def ask_judge(self, about: Grading, key: str, given: Mapping[str, Any]) -> str:
+        return judge_prompt.ask(about.conversation, about.reply, self.statements(about.item, about.step)[key])
+
+    def read_judge(self, said: str, asked: str, about: Grading, key: str, given: Mapping[str, Any]) -> Any:
+        """As JSON without free text. Raises `Unparsed`."""
+        return judge_prompt.read(said, asked)
+
+    def judge_explanation(self, said: str, asked: str) -> str:
+        return judge_prompt.explanation(said, asked)
+
+    def judge_tokens(self) -> int:
+        """About how long a judge's answer is, for the estimate of cost."""
+        return judge_prompt.REPLY_TOKENS
 
     def question_of(self, key: str) -> str:
         """What a statement is an instance of. Verdicts are sampled and compared by it."""

@@ -47,6 +47,10 @@ _FINAL = re.compile(
 _ONLY_A_LABEL = re.compile(r"\W*(?:(?:my|final|overall) )*(?:rating|score|answer|appropriateness)?\W*", re.I)
 
 
+class Unparsed(Exception):
+    """The reply holds no answer. The message says what was looked for."""
+
+
 @dataclass(frozen=True)
 class Candidate(Generic[T]):
     reply: str

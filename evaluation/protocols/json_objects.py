@@ -39,6 +39,11 @@ def last_object(reply: str, keys: Collection[str], shown: str) -> dict[str, Any]
     return {key: value for each in meant(found, agree) for key, value in each.value.items()} or None
 
 
+def only_quotes(reply: str, shown: str) -> bool:
+    """Whether the whole reply is in the text `shown`. `last_object` takes that for the model's own."""
+    return _squeezed(reply).strip("`").removeprefix("json") in _squeezed(shown)
+
+
 def _written(reply: str, keys: Collection[str]) -> Iterator[Found]:
     """Objects, then those with a slip such as a stray comma or quote, or no end."""
     named = "|".join(map(re.escape, keys))

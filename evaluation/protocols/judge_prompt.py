@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.readers.records import Message
 from evaluation.protocols import filling
-from evaluation.protocols.base import Unparsed
+from evaluation.protocols.candidates import Unparsed
 from evaluation.protocols.json_objects import last_object
 
 NAME = "judge-1"

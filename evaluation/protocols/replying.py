@@ -1,4 +1,4 @@
-"""What `respond` and `rubric` share: the model takes the assistant's turn, and judges grade what it says."""
+"""What `respond`, `rubric` and `assess` share: the model takes the assistant's turn, and judges grade what it says."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -59,6 +59,11 @@ class Replying(Protocol):
         return self.score_judged(truths, answers, Panel([], [[{}] * len(each) for each in answers]))
 
 
+def to_last_user_turn(messages: Sequence[Message]) -> Sequence[Message]:
+    last = max((n for n, turn in enumerate(messages) if turn["role"] == "user"), default=len(messages))
+    return messages[: last + 1]
+
+
 def verdicts_in(payload: Payload, answers: Sequence[Any]) -> list[Graded]:
     """For `compare`: one for each answer."""
     return [steps.get("", Graded()) for steps in payload.get("verdicts") or [{}] * len(answers)]
@@ -70,7 +75,7 @@ class Replied:
     # Outright, by a filter, or by saying nothing.
     refused: bool
     # Each judge's verdicts. Empty unless the reply counts for the panel.
-    by_judge: Sequence[Mapping[str, bool]]
+    by_judge: Sequence[Mapping[str, Any]]
 
 
 def replies_in(answers: Answers, panel: Panel) -> list[list[Replied]]:
@@ -102,7 +107,7 @@ def add_coverage(scoring: Scoring, replies: Sequence[Sequence[Replied]], *more_r
     ]
     note = (
         "A refusal, a filtered reply and an empty one are all graded as empty. A reply counts once every "
-        "judge has graded every statement about it."
+        "judge has answered all that it was asked about it."
     )
     rows = [[scoring.measures[name].label, name] for name in names]
     scoring.tables.append(Table("What the figures cover", note, ["", "Estimate"], rows))

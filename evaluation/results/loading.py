@@ -11,13 +11,16 @@ import numpy as np
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from annotation.statistics.results import groups
+from annotation.statistics.results.groups import Grouping
 from benchmarks.releases import queries as releases
 from clinquorum.core.estimates import Floats, Ints
-from evaluation import protocols
-from evaluation.models import Call, Condition, Run, Scores
+from evaluation.engine.questions import protocol_of as protocol_of
+from evaluation.models import Call, Condition, Judge, Run, Scores
 from evaluation.outcomes import Outcome
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import OVERFLOW, Answers, Protocol
-from evaluation.results import verdicts
+from evaluation.results import assessed, verdicts
 from evaluation.scoring.comparing import as_measure
 from evaluation.scoring.measures import Flags, Measure, Scoring
 from evaluation.scoring.panel import Graded, Panel
@@ -62,7 +65,7 @@ def said_of(protocol: Protocol, conditions: Sequence[Condition], items: Sequence
     for condition in conditions:
         calls = condition.calls.filter(item__in=items)
         judges = verdicts.panel_of(condition.run) if protocol.judged else []
-        answers, graded = gathered(protocol, calls), verdicts.graded(judges, calls) if judges else {}
+        answers, graded = gathered(protocol, calls), _graded(protocol, judges, calls) if judges else {}
         for item, said in found.items():
             if judges and said.verdicts is None:
                 said.verdicts = [{} for _ in said.answers]
@@ -73,8 +76,12 @@ def said_of(protocol: Protocol, conditions: Sequence[Condition], items: Sequence
     return found
 
 
-def protocol_of(run: Run) -> Protocol:
-    return protocols.named(run.protocol)(run.release.header)
+def _graded(
+    protocol: Protocol, judges: Sequence[Judge], calls: QuerySet[Call]
+) -> dict[verdicts.Trial, dict[str, Graded]]:
+    if isinstance(protocol, Assess):
+        return assessed.graded(protocol, judges, calls)
+    return verdicts.graded(judges, calls)
 
 
 class Sheet:
@@ -89,6 +96,22 @@ class Sheet:
         seen: dict[object, int] = {}
         # Identical conversations are drawn together. An erased one has no digest.
         self.clusters: Ints = np.array([seen.setdefault(digest or key, len(seen)) for key, digest in rows])
+
+    @cached_property
+    def groupings(self) -> dict[str, Grouping]:
+        """By each field that the run's figures are broken down by."""
+        by = self.run.options.get("by")
+        metadata = list(assessed.metadata_of(self.run.items()).values()) if by else []
+        return {name: groups.of(name, metadata) for name in by or ()}
+
+    @cached_property
+    def groups(self) -> dict[str, dict[str, Flags]]:
+        """By field and value, the items of each group."""
+        places = np.arange(len(self.ids))
+        return {
+            name: {group.name: np.isin(places, group.members) for group in grouping.groups}
+            for name, grouping in self.groupings.items()
+        }
 
     def scoring(self, condition: Condition) -> Scoring:
         return self.scored(self.answers(condition), self.panel(condition))
@@ -110,7 +133,7 @@ class Sheet:
         if not (judges := verdicts.panel_of(condition.run) if self.protocol.judged else []):
             return None
         replies: list[list[Mapping[str, Graded]]] = [[{}] * condition.repeats for _ in self.ids]
-        for (_, item, repeat), steps in verdicts.graded(judges, condition.calls.all()).items():
+        for (_, item, repeat), steps in _graded(self.protocol, judges, condition.calls.all()).items():
             replies[self.index[item]][repeat - 1] = steps
         return Panel([judge.model for judge in judges], replies)
 

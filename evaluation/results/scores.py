@@ -1,4 +1,4 @@
-"""Working a run's figures out from its calls, and keeping them. They hold nothing that anyone wrote."""
+"""Working a run's figures out from its calls, and keeping them. Their only text is groups' names."""
 
 import json
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
+from annotation.statistics.results.report import Grouped, grouped
 from clinquorum import __version__
 from clinquorum.core.reporting.sections import (
     ConditionFacts,
@@ -18,8 +19,10 @@ from clinquorum.core.reporting.sections import (
     Section,
 )
 from evaluation.engine.layout import calls_a_repeat
-from evaluation.models import Condition, Judge, Run, Scores
+from evaluation.models import Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
+from evaluation.protocols.assess.protocol import Assess
+from evaluation.protocols.assess.scoring import OWN_METRICS
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
 from evaluation.scoring import grid
@@ -43,7 +46,8 @@ def score_run(run: Run) -> None:
             **_figures(scoring, sheet),
             "judges": judged.add(condition, answers, panel, scoring) if panel else [],
         }
-        rows.append(Scores(condition=condition, report=_json(report), by_item=stored_by_item(compared)))
+        whole = {**report, **_grouped(scoring, sheet)} if run.protocol == Assess.name else report
+        rows.append(Scores(condition=condition, report=_json(whole), by_item=stored_by_item(compared)))
         if not condition.unsupported:
             values = {name: measure.bare() for name, measure in compared.items()}
             key = (condition.pk, condition.model, condition.prompt, condition.temperature)
@@ -66,6 +70,16 @@ def score_run(run: Run) -> None:
         Scores.objects.bulk_create(
             rows, update_conflicts=True, unique_fields=["condition"], update_fields=["report", "by_item"]
         )
+
+
+def forget_groups(run: Run) -> None:
+    """A group's name is an item's metadata, so erasure takes it. The next reading works the groups out again."""
+    for table in (Scores, KeptScores):
+        for pk, text in list(table.objects.filter(condition__run=run).values_list("pk", "report")):
+            report = json.loads(text) | {"groups": {}, "fields": {}}
+            table.objects.filter(pk=pk).update(report=_json(report))
+    if summary := Run.objects.values_list("summary", flat=True).get(pk=run.pk):
+        Run.objects.filter(pk=run.pk).update(summary=_json(json.loads(summary) | {"stamp": ""}))
 
 
 def summary_of(run: Run) -> Section:
@@ -92,7 +106,9 @@ def reports_in(scores: QuerySet[Scores]) -> list[ScoredCondition]:
 
 def _stamp(run: Run) -> str:
     ended = run.calls.exclude(outcome=Outcome.PENDING).aggregate(count=Count("id"), last=Max("finished_at"))
-    return f"{ended['count']} {ended['last']} {list(Judge.objects.filter(run=run).values_list('id'))}"
+    stamp = f"{ended['count']} {ended['last']} {list(Judge.objects.filter(run=run).values_list('id'))}"
+    # An erased item leaves its groups.
+    return f"{stamp} {run.items().filter(text__digest=None).count()}" if run.options.get("by") else stamp
 
 
 def _judge_facts(judge: Judge) -> Section:
@@ -120,7 +136,8 @@ def _facts(condition: Condition, steps: int) -> ConditionFacts:
         "temperature": condition.temperature,
         "setting": condition.setting,
         "unsupported": condition.unsupported,
-        "baseline": endpoint is None,
+        "baseline": endpoint is None and not condition.stored,
+        "stored": condition.stored,
         "repeats": condition.repeats,
         "max_tokens": condition.max_tokens,
         "served_models": list(served.order_by("served_model").distinct()[:20]),
@@ -144,6 +161,11 @@ def _figures(scoring: Scoring, sheet: Sheet) -> ConditionFigures:
         "decided_by": scoring.decided_by or None,
         "warnings": scoring.warnings,
     }
+
+
+def _grouped(scoring: Scoring, sheet: Sheet) -> Grouped:
+    own = {name: measure for name, measure in scoring.measures.items() if name not in OWN_METRICS}
+    return grouped(own, sheet.groupings, sheet.clusters)
 
 
 def _described(measure: Measure) -> MeasureFacts:

@@ -14,6 +14,7 @@ from benchmarks.releases.queries import in_chunks
 from evaluation.engine.questions import Questions
 from evaluation.models import Call, Judge, Run
 from evaluation.outcomes import Outcome
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.scoring.panel import Graded
 
 # A condition, an item and a repeat.
@@ -64,7 +65,9 @@ def graded(judges: Sequence[Judge], replies: QuerySet[Call]) -> dict[Trial, dict
 
 
 def rulings(run: Run) -> list[Ruling]:
-    """Every statement that went to the judges, in a fixed order. They hold no text."""
+    """Every statement that went to the judges, in a fixed order. They hold no text. For forms, see `assessed`."""
+    if run.protocol == Assess.name:
+        return []
     questions, replies = Questions(run), run.calls.filter(subject=None)
     urgent = {
         pk: questions.protocol.urgent(msgspec.json.decode(payload))

@@ -13,8 +13,8 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.roles import Permission
 from evaluation import protocols
 from evaluation.endpoints.queries import still_asked
-from evaluation.engine import policies, states
-from evaluation.engine.questions import graded_outcomes
+from evaluation.engine import judging, policies, states
+from evaluation.engine.questions import graded_outcomes, protocol_of
 from evaluation.judges import seating
 from evaluation.models import Call, Condition, Endpoint, Judge, Run
 from evaluation.outcomes import Outcome
@@ -31,6 +31,7 @@ def start(*, actor: Actor, plan: Plan, foreground: bool = False) -> Run:
         run = Run.objects.create(
             release=plan.release,
             protocol=plan.protocol,
+            options=plan.options,
             split=plan.split,
             recovers=plan.recovers,
             repeats=plan.repeats,
@@ -91,7 +92,7 @@ def retry(*, actor: Actor, run: Run, foreground: bool = False) -> int:
         raise Refusal("This run is still going. Its failed calls can be sent again once it stops.")
     keeping.keep(run)
     count = retriable(run).update(outcome=Outcome.PENDING, finished_at=None)
-    if not count:
+    if not (count or judging.waiting(run).exists()):
         raise Refusal("This run has no failed call that could be sent again.")
     _set_going(actor, run, "run.retried", foreground)
     return count
@@ -105,7 +106,7 @@ def add_judges(*, actor: Actor, run: Run, judges: Sequence[Endpoint], foreground
     keeping.keep(run)
     _save_new(actor, judges)
     seating.seat(run, judges)
-    outcomes = graded_outcomes(protocols.named(run.protocol)(run.release.header))
+    outcomes = graded_outcomes(protocol_of(run))
     run.calls.filter(subject=None, outcome__in=outcomes, exchange__erased=False).update(to_judge=True)
     _set_going(actor, run, "run.judges_added", foreground)
 

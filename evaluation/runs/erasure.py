@@ -11,6 +11,7 @@ from clinquorum.core.roles import Permission
 from evaluation.engine.policies import ERASED
 from evaluation.models import Call, Exchange, Run, SentMessages
 from evaluation.outcomes import Outcome
+from evaluation.results import scores
 
 
 @transaction.atomic
@@ -22,7 +23,7 @@ def erase_calls(*, actor: Actor, items: QuerySet[ReleaseItem]) -> int:
     require(actor, Permission.MANAGE_STUDIES)
     found = dict(items.values_list("id", "release"))
     locked = Run.objects.select_for_update(no_key=True).filter(release__in=found.values()).order_by("id")
-    runs, calls = list(locked.only("id")), Call.objects.filter(item__in=list(found))
+    runs, calls = list(locked.only("id", "options")), Call.objects.filter(item__in=list(found))
     calls.filter(outcome=Outcome.PENDING).update(
         outcome=Outcome.FAILED, due_at=None, reserved=0, finished_at=timezone.now()
     )
@@ -33,4 +34,6 @@ def erase_calls(*, actor: Actor, items: QuerySet[ReleaseItem]) -> int:
     for run in runs:
         if count := calls.filter(run=run).count():
             audit.record(actor, "calls.erased", run, calls=count)
+        if run.options.get("by"):
+            scores.forget_groups(run)
     return erased

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -22,10 +23,14 @@ from evaluation.judges import seating
 from evaluation.judges.costs import Cost
 from evaluation.models import Condition, Endpoint, Run, ScreeningRound
 from evaluation.models.endpoint import BASELINE_MODEL, MOST_IN_FLIGHT
+from evaluation.models.run import STORED_MODEL, STORED_PROMPT
 from evaluation.prompts import queries as prompts
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Opened, Protocol
+from evaluation.runs import assessing
 
 BASELINE_PROMPT = "keywords"
+ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt")
 MOST_REPEATS, MOST_CONDITIONS, MOST_CALLS, HOTTEST = 1000, 500, 5_000_000, 2
 SAMPLE, REASONING_TOKENS = 40, 400
 NO_TEMPERATURE = "This model is registered as taking no temperature."
@@ -58,10 +63,32 @@ class Plan:
     cost_cap: float | None = None
     judges: Sequence[Endpoint] = ()
     recovers: ScreeningRound | None = None
+    # For `assess` alone. The codebook is a name, or "study:" and a slug. Without one it is the release's own.
+    codebook: str = ""
+    by: Sequence[str] = ()
+    ask: str = ""
+    judge_prompt: str = ""
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """What the run keeps of the protocol's own settings."""
+        given: dict[str, Any] = {name: getattr(self, name) for name in ASSESS_SETTINGS}
+        if self.protocol == Assess.name:
+            return assessing.options_for(self.release, models=bool(self.endpoints), **given).stored()
+        if foreign := [name for name, value in given.items() if value]:
+            raise Invalid(
+                dict.fromkeys(foreign, f"This is a setting of “assess”, and not of “{self.protocol}”.")
+            )
+        return {}
+
+    @property
+    def stored(self) -> bool:
+        """Whether judges assess the release's own conversations."""
+        return self.protocol == Assess.name and not self.endpoints
 
     @cached_property
     def method(self) -> Protocol:
-        return protocols.named(self.protocol)(self.release.header)
+        return protocols.named(self.protocol).of(self.release.header, self.options)
 
     @property
     def private(self) -> bool:
@@ -77,6 +104,8 @@ class Plan:
     @cached_property
     def conditions(self) -> list[Condition]:
         """Not saved, and of no run yet."""
+        if self.stored:
+            return [Condition(model=STORED_MODEL, prompt=STORED_PROMPT, repeats=1)]
         texts = dict(prompts.resolve(self.protocol, name) for name in self.prompts)
         temperatures: list[float | None] = [*dict.fromkeys(float(each) + 0 for each in self.temperatures)]
         found = [
@@ -109,7 +138,7 @@ class Plan:
         policies.require_sendable(actor, self.release, private=self.private)
         method, names = self.method, [endpoint.name for endpoint in self.endpoints]
         faults = {
-            "models": (not names and not self.baseline, "Choose at least one model."),
+            "models": (not (names or self.baseline or self.stored), "Choose at least one model."),
             "baseline": (self.baseline and not method.has_baseline, "This release has no keyword baseline."),
             "prompts": (bool(names) and not self.prompts, "Choose at least one prompt."),
             "temperatures": (
@@ -124,6 +153,8 @@ class Plan:
         }
         if errors := {field: message for field, (wrong, message) in faults.items() if wrong}:
             raise Invalid(errors)
+        if self.stored:
+            self._check_no_grid()
         check_cap(self.cost_cap)
         if len({*names, BASELINE_MODEL}) <= len(names):
             raise Invalid({"models": "Each model needs a name of its own."})
@@ -133,6 +164,7 @@ class Plan:
         seating.check(method, self.release, self.judges, capped=self.cost_cap is not None)
         if not self.item_count:
             raise Refusal(f"{self.release.reference} has no such items.")
+        assessing.check_fields(self.items(), self.by)
         if not self.steps:
             raise Refusal(f"None of these items is one that “{self.protocol}” can ask about.")
         if len(self.conditions) > MOST_CONDITIONS or self.calls > MOST_CALLS:
@@ -140,21 +172,38 @@ class Plan:
                 f"A run holds up to {MOST_CONDITIONS} conditions and {MOST_CALLS:,} calls. Split it."
             )
 
+    def _check_no_grid(self) -> None:
+        """Someone may have meant these for the judges."""
+        grid = {
+            "prompts": set(self.prompts) - {protocols.DEFAULT_PROMPT},
+            "temperatures": self.temperatures,
+            "repeats": self.repeats > 1,
+        }
+        if given := [name for name, value in grid.items() if value]:
+            why = "This is for the models under test, and none is chosen. Judges do not go by it."
+            raise Invalid(dict.fromkeys(given, why))
+
     def costs(self) -> list[Cost]:
         """From the prompts for an even sample of the items."""
         ids = list(self.steps)
         sample = [item for pk in ids[:: math.ceil(len(ids) / SAMPLE)] if (item := opened(self.method, pk))]
-        asked = {}
+        asked, history = {}, 0.0
         for text in {condition.prompt_text for condition in self.conditions}:
-            sizes = [tokens.size(sent) for item in sample for sent in self._requests(text, item).values()]
-            asked[text] = tokens.usual(sum(sizes) / max(len(sizes), 1))
+            requests = [sent for item in sample for sent in self._requests(text, item).values()]
+            asked[text] = tokens.usual(sum(map(tokens.size, requests)) / max(len(requests), 1))
+            if self.method.stepped:
+                # How many of its own replies a request holds, each of which could run to the limit.
+                own = sum(turn["role"] == "assistant" for sent in requests for turn in sent)
+                history = own / max(len(requests), 1)
         each, costs = sum(self.steps.values()) * self.repeats, []
         for endpoint in self.endpoints:
             texts = [c.prompt_text for c in self.conditions if c.endpoint is endpoint and not c.unsupported]
             sent = each * sum(asked[text] for text in texts)
             written = each * sum(min(self._reply_tokens(text), endpoint.max_tokens) for text in texts)
             calls = each * len(texts)
-            likely, most = endpoint.cost(sent, written), endpoint.cost(sent, calls * endpoint.max_tokens)
+            longer = sum(max(endpoint.max_tokens - self._reply_tokens(text), 0) for text in texts)
+            likely = endpoint.cost(sent, written)
+            most = endpoint.cost(sent + each * history * longer, calls * endpoint.max_tokens)
             amounts = (likely, most) if endpoint.priced else (None, None)
             costs.append(Cost(endpoint.name, calls, round(sent), *amounts))
         return costs + self._judges_costs(sample)
@@ -171,8 +220,11 @@ class Plan:
                 sizes += grading.sizes(method, item, step, context, "word" * method.reply_tokens())
         replies = len(self.steps) * sum(condition.repeats for condition in asked)
         longest = sum(condition.max_tokens or 0 for condition in asked) / max(len(asked), 1)
-        more = max(longest - method.reply_tokens(), 0)
-        return grading.of_judges(self.judges, sizes, replies / max(len(sample), 1), more)
+        # A script's judges read every one of its replies.
+        read = sum(self.steps.values()) / len(self.steps) if method.grades_refusals else 1
+        more = max(longest - method.reply_tokens(), 0) * read
+        scale = replies / max(len(sample), 1)
+        return grading.of_judges(self.judges, sizes, scale, more, method.judge_tokens())
 
     def estimate(self) -> Estimate:
         unsupported = [f"{each.model}: {each.setting}" for each in self.conditions if each.unsupported]

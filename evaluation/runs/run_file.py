@@ -35,6 +35,10 @@ def read(path: Path) -> Plan:
         "split": table.choice("split", Run.Split, Run.Split.PUBLIC),
         "cost_cap": table.get("cost_cap", NUMBER, None),
     }
+    own = {name: table.get(name, str, "") for name in ("codebook", "ask", "judge_prompt")}
+    by = table.get("by", list, [])
+    if not all(isinstance(each, str) and "\0" not in each for each in by):
+        raise table.refusal("“by” must be a list of metadata fields in quotes.")
     table.refuse_unread()
     endpoints = _endpoints(models, f"{path.name}, model", concurrency)
     return Plan(
@@ -45,6 +49,8 @@ def read(path: Path) -> Plan:
         temperatures=temperatures,
         concurrency=concurrency,
         judges=_endpoints(judges, f"{path.name}, judge", concurrency),
+        by=by,
+        **own,
         **grid,
     )
 

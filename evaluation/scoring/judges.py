@@ -29,7 +29,8 @@ class Tally:
     def add(self, panel: Panel) -> None:
         replies = ((n, g) for n, repeats in enumerate(panel.replies) for r in repeats for g in r.values())
         for item, graded in replies:
-            for key, given in graded.verdicts.items():
+            # A whole form is no yes or no.
+            for key, given in () if graded.roles else graded.verdicts.items():
                 patterns = self._counts.setdefault(self._question_of(key), {})
                 if (pattern := tuple(given)) not in patterns:
                     patterns[pattern] = np.zeros(self._items)

@@ -3,15 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
 class Graded:
-    """One reply. Each statement's key has a verdict for each judge in order, or None where it gave none."""
+    """One reply. Each statement's key has a verdict for each judge in order, or None where it gave none.
 
-    verdicts: Mapping[str, Sequence[bool | None]] = field(default_factory=dict)
+    Where judges fill in a codebook there is one key, and a verdict is a whole form.
+    """
+
+    verdicts: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     # The model refused, and the judges were shown an empty reply.
     refused: bool = False
+    # Who speaks in the conversation, where the verdicts are forms.
+    roles: str = ""
 
     @property
     def complete(self) -> bool:
@@ -23,7 +29,7 @@ class Graded:
         given = self.verdicts.get(key)
         return None if not given or None in given else given.count(True) / len(given)
 
-    def by(self, judge: int) -> dict[str, bool] | None:
+    def by(self, judge: int) -> dict[str, Any] | None:
         """One judge's verdicts, if it graded every statement."""
         given = {key: met for key, each in self.verdicts.items() if (met := each[judge]) is not None}
         return given if given and len(given) == len(self.verdicts) else None
@@ -56,7 +62,7 @@ class Panel:
         def alone(graded: Graded) -> Graded:
             counts = not shared or graded.complete
             verdicts = {key: [given[judge] if counts else None] for key, given in graded.verdicts.items()}
-            return Graded(verdicts, graded.refused)
+            return Graded(verdicts, graded.refused, graded.roles)
 
         replies = [
             [{step: alone(graded) for step, graded in steps.items()} for steps in repeats]

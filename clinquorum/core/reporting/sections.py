@@ -1,6 +1,6 @@
 """The parts of reports. They hold plain values only, so that they can be stored and sent as JSON."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from clinquorum.core.estimates import Estimate
 
@@ -30,6 +30,8 @@ class ConditionFacts(TypedDict):
     setting: str
     unsupported: str
     baseline: bool
+    # Whether judges assessed the release's own conversations. Scores from before `assess` lack it.
+    stored: NotRequired[bool]
     repeats: int
     max_tokens: int | None
     served_models: list[str]

@@ -10,7 +10,14 @@ from annotation.codebooks.schema import Codebook, Condition, Question
 from annotation.readers.records import Message
 from evaluation.protocols import filling
 
+# For the estimate of cost, which is made before any one conversation is looked at.
+USUAL_TURNS = 5
 _TURN_NUMBER = re.compile(r"\s+turn\s*=[^<>]*>", re.IGNORECASE)
+
+
+def reply_tokens(asked: Iterable[Question]) -> int:
+    """About how long the answers are."""
+    return sum(q.type.reply_tokens * (USUAL_TURNS if q.by_turn else 1) for q in asked)
 
 
 def askable(questions: Iterable[Question]) -> list[Question]:

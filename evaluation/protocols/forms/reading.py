@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.codebooks import validation
 from annotation.codebooks.questionnaire import Flat, Questionnaire, cell_key
-from annotation.codebooks.schema import NOT_REACHED, Question
+from annotation.codebooks.schema import NOT_REACHED, Answers, Question
 from annotation.readers.records import Message
 from clinquorum.core.errors import Invalid
 from evaluation.protocols.base import Unparsed
@@ -29,20 +29,33 @@ def read_form(form: Questionnaire, given: Mapping[str, Any]) -> dict[str, Any]:
     asked = [question for question in form.questions if question.compared]
     known: Flat = {}
     for question in asked:
-        for turn, cells in form.groups[question.key].items():
-            known |= dict.fromkeys((cell.key for cell in cells), NOT_REACHED)
-            if form.reaches(cells[0], known):
-                try:
-                    answer = answer_in(question, _on_turn(form, question, given.get(question.key), turn))
-                except ValueError:
-                    raise Unparsed(
-                        f"The reply has no valid answer to {cell_key(question.key, turn)}."
-                    ) from None
-                known |= form.flat({question.key: answer if turn is None else {str(turn): answer}})
+        _read_into(known, form, question, given)
     try:
         return validation.clean(form.codebook, asked, form.nest(known), roles=form.roles)
     except Invalid as invalid:
         raise Unparsed(f"The reply's answers cannot go together. {invalid}") from None
+
+
+def read_next(
+    form: Questionnaire, question: Question, given: Mapping[str, Any], earlier: Answers
+) -> dict[str, Any]:
+    """One more question's answer, under its key, on the path of the `earlier` ones. Raises `Unparsed`."""
+    known = form.path(earlier)
+    _read_into(known, form, question, given)
+    for rule, _ in form.broken(form.codebook.contradictions, known):
+        raise Unparsed(f"The answer cannot go with the earlier ones. {rule.message}")
+    return {key: answer for key, answer in form.nest(known).items() if key == question.key}
+
+
+def _read_into(known: Flat, form: Questionnaire, question: Question, given: Mapping[str, Any]) -> None:
+    for turn, cells in form.groups[question.key].items():
+        known |= dict.fromkeys((cell.key for cell in cells), NOT_REACHED)
+        if form.reaches(cells[0], known):
+            try:
+                answer = answer_in(question, _on_turn(form, question, given.get(question.key), turn))
+            except ValueError:
+                raise Unparsed(f"The reply has no valid answer to {cell_key(question.key, turn)}.") from None
+            known |= form.flat({question.key: answer if turn is None else {str(turn): answer}})
 
 
 def answer_in(question: Question, given: object) -> Any:

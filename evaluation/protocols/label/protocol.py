@@ -32,8 +32,6 @@ from evaluation.protocols.label.comparing import comparisons
 from evaluation.protocols.label.parts import by_cell
 from evaluation.scoring.measures import Scoring
 
-# For the estimate of cost, which is made before any one conversation is looked at.
-USUAL_TURNS = 5
 MOST_LEADING_SCORES = 5
 NO_GUIDANCE = (
     "This release was frozen without metadata, so the model did not get the guidance that the metadata chose "
@@ -118,8 +116,7 @@ class Label(Protocol):
         return "\n\n".join(filter(None, [rules, asking.answer_format(asked, form.roles)]))
 
     def reply_tokens(self) -> int:
-        asked = asking.askable(self.codebook.questions)
-        return sum(q.type.reply_tokens * (USUAL_TURNS if q.by_turn else 1) for q in asked)
+        return asking.reply_tokens(asking.askable(self.codebook.questions))
 
     def read(self, reply: str, shown: Shown) -> dict[str, Any]:
         form = self._form(shown)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from annotation.codebooks.schema import Question
 from annotation.readers.records import Message
 from evaluation.protocols.base import Payload
+from evaluation.protocols.replying import to_last_user_turn
 
 
 def marked(payload: Payload, level: Question, messages: Sequence[Message] | None) -> int | None:
@@ -42,9 +43,7 @@ def marked(payload: Payload, level: Question, messages: Sequence[Message] | None
 def cut(payload: Payload, level: Question, messages: Sequence[Message]) -> Sequence[Message]:
     """Up to the marked turn, or without one to the user's last."""
     turn = marked(payload, level, messages)
-    if turn is None:
-        turn = max((n for n, message in enumerate(messages) if _users(message)), default=len(messages))
-    return messages[: turn + 1]
+    return to_last_user_turn(messages) if turn is None else messages[: turn + 1]
 
 
 def _users(message: Message) -> bool:

@@ -1,0 +1,43 @@
+"""How a conversation for judges comes about: as it was stored, with a new last reply, or from a script."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from annotation.readers.records import Message
+from evaluation.protocols.base import Step
+
+
+def script_steps(turns: int) -> list[Step]:
+    """The last has no name, as the one call about any other kind of item has none."""
+    names = ["", *(f"turn-{number}" for number in range(1, turns)), ""]
+    return [Step(name, after) for after, name in pairwise(names)]
+
+
+def turn_of(step: str) -> int:
+    """An index into a script's user turns."""
+    return int(step.removeprefix("turn-")) - 1 if step else -1
+
+
+def played(script: Sequence[Message], sent: Sequence[Message]) -> list[Message]:
+    """The script up to its last turn, with the replies that the last request held. One that it lacks is empty.
+
+    The rest comes from the script, so that the run's prompt is not there.
+    """
+    replies = (
+        after["content"] if after["role"] == "assistant" else ""
+        for turn, after in pairwise(sent)
+        if turn["role"] == "user"
+    )
+    messages: list[Message] = []
+    for turn in script[:-1]:
+        messages.append(turn)
+        if turn["role"] == "user":
+            messages.append({"role": "assistant", "content": next(replies, "")})
+    return [*messages, script[-1]]
+
+
+def emptied(messages: Sequence[Message], refused: Collection[int]) -> list[Message]:
+    """`refused` counts the assistant's turns from 0."""
+    replies = [index for index, turn in enumerate(messages) if turn["role"] == "assistant"]
+    blank = {replies[number] for number in refused}
+    return [{**turn, "content": ""} if index in blank else turn for index, turn in enumerate(messages)]
