@@ -123,15 +123,18 @@ def read_cases(viewer: Actor, study: Study, items: QuerySet[Item]) -> Iterator[C
         yield from casefile.load(study, found)
 
 
+def cases_for_totals(viewer: Actor, study: Study, items: QuerySet[Item]) -> Iterator[CaseFile]:
+    """Of those of these items that are past their blind round."""
+    allowed = reportable_items(viewer, study).filter(pk__in=items.values("pk")).exclude(stage=Stage.BLIND)
+    rows = iter(list(allowed.order_by("id")))
+    while chunk := list(islice(rows, CHUNK)):
+        yield from casefile.load(study, chunk)
+
+
 def findings_for_totals(viewer: Actor, study: Study, items: QuerySet[Item], key: str) -> dict[int, Finding]:
     """By item, the votes on one question and their outcome, for those that are past their blind round."""
-    allowed = reportable_items(viewer, study).filter(pk__in=items.values("pk")).exclude(stage=Stage.BLIND)
-    rows, found = iter(list(allowed.order_by("id"))), {}
-    while chunk := list(islice(rows, CHUNK)):
-        for case in casefile.load(study, chunk):
-            if key in case.consensus.findings:
-                found[case.item.pk] = case.consensus.findings[key]
-    return found
+    cases = cases_for_totals(viewer, study, items)
+    return {case.item.pk: case.consensus.findings[key] for case in cases if key in case.consensus.findings}
 
 
 def record_reading(viewer: Actor, items: Iterable[Item]) -> None:
