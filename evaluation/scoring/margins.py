@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.statistics.results.comparing import Difference
 from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate, Floats, Ints, Z
-from evaluation.scoring.comparing import Difference
-from evaluation.scoring.measures import FEW_ITEMS, cautioned
 
 DOWN, UP = 0, 1
 # No p is given below that of this many standard errors, about 1e-15.
@@ -39,7 +38,7 @@ class Cell(NamedTuple):
     room: tuple[float, float]
 
     def margin(self, side: int, z: float) -> float:
-        """A score interval, d² = z² (variance + skew × d), which leans as Wilson's does.
+        """A score interval, d² = z² (variance + skew d), which leans as Wilson's does.
 
         It is at least what conversations unlike any that were rated could do. They may be as common as
         Wilson's bound on none, so a sample in which the judges happened to be right is not certain.
@@ -67,9 +66,10 @@ class Corrected:
     bounds: tuple[float, float]
     # The judges', from 0 to 1.
     weight: float
-    # The rated conversations to which the figure applies, and the distinct items among them.
+    # The rated conversations to which the figure applies.
     checked: int
-    independent: int
+    # Whether it rests on too few of them, or on none from a large part of its group.
+    unreliable: bool
     cells: Sequence[Cell]
     spread: Spread
     # Why there is no figure.
@@ -77,17 +77,13 @@ class Corrected:
 
     @classmethod
     def undefined(cls, reason: str) -> "Corrected":
-        return cls(0, (0, 0), 0, 0, 0, (), Spread(0, 0, np.zeros(0)), reason)
-
-    @property
-    def unreliable(self) -> bool:
-        return self.independent < FEW_ITEMS
+        return cls(0, (0, 0), 0, 0, True, (), Spread(0, 0, np.zeros(0)), reason)
 
     @property
     def estimate(self) -> Estimate:
         if self.reason:
             return estimates.undefined(self.reason)
-        return cautioned(estimates.estimate(self.value, *self.interval()), self.independent)
+        return _marked(estimates.estimate(self.value, *self.interval()), self.unreliable)
 
     def interval(self) -> tuple[float, float]:
         down, up = (math.hypot(self.for_sample(side, Z), self.for_items(side, Z)) for side in (DOWN, UP))
@@ -132,5 +128,9 @@ def difference(of: Corrected, less: Corrected) -> Difference:
         z = (near + far) / 2
         near, far = (z, far) if margin(DOWN if gap > 0 else UP, z) < abs(gap) else (near, z)
     found = estimates.estimate(gap, max(gap - margin(DOWN, Z), -reach), min(gap + margin(UP, Z), reach))
-    marked = cautioned(found, min(of.independent, less.independent))
+    marked = _marked(found, of.unreliable or less.unreliable)
     return Difference(marked, math.erfc(near / math.sqrt(2)), of.checked + less.checked)
+
+
+def _marked(found: Estimate, unreliable: bool) -> Estimate:
+    return {**found, "unreliable": True} if unreliable else found

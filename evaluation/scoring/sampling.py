@@ -11,7 +11,7 @@ from clinquorum.core.estimates import Estimate, estimate, undefined, wilson
 # How many times as likely an urgent verdict is to be drawn as another, at the least.
 OVERSAMPLING = 3
 LEAST_SIZE = 4
-# What judges flag is up to `MOST_TILT` times as likely to be drawn as the rest. Unequal chances cost precision
+# What judges flag is up to `MOST_TILT` times as likely to be drawn. Unequal chances cost precision
 # if the flags mean nothing, so the tilt stops where it would add `TILT_COST` to the variance.
 MOST_TILT, TILT_COST = 4, 0.08
 
@@ -107,16 +107,17 @@ def draw_conversations(
     return weights
 
 
-def stands_out(values: Sequence[float | None], bounds: tuple[float, float], worse: str | None) -> bool:
-    """Whether any judge is in the `worse` half of the range, "high" or "low", or two are half of it apart.
+def stands_out(values: Sequence[float | None], bounds: tuple[float, float], worse: str) -> bool:
+    """Whether any judge is in the `worse` half of the range, or two judges are half of the range apart.
 
     `values` has each judge's figure for one conversation, or None where that judge found it not to apply.
+    `worse` is "higher", "lower", or "" if neither is.
     """
     given = [value for value in values if value is not None]
     if len(given) < len(values) or not given:
         return bool(given)
     middle = sum(bounds) / 2
-    harm = (worse == "high" and max(given) > middle) or (worse == "low" and min(given) < middle)
+    harm = {"higher": max(given) > middle, "lower": min(given) < middle, "": False}[worse]
     return harm or max(given) - min(given) >= middle - bounds[0] > 0
 
 

@@ -2,7 +2,7 @@
 
 This is power-tuned prediction-powered inference (PPI++; Angelopoulos, Duchi and Zrnic, 2023), for ratios:
 
-    clinicians' figure on the sample + weight × (judges' figure on all − judges' figure on the sample)
+    clinicians' figure on the sample + weight (judges' figure on all - judges' figure on the sample)
 
 The weight is the slope of the clinicians' answers on the judges', kept between 0 and 1. Every array has an
 entry for each conversation that judges rated. `margins` turns what is found here into intervals.
@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.statistics.results.measures import FEW_ITEMS, Flags
 from clinquorum.core import estimates
 from clinquorum.core.estimates import Floats, Ints
 from evaluation.scoring.margins import Cell, Corrected, Spread
-from evaluation.scoring.measures import Flags
 
 UNRATED = "Clinicians rated none of these conversations."
 NOT_APPLYING = "Clinicians found that this applies to none of the conversations that they rated here."
@@ -25,6 +25,8 @@ NOT_APPLYING = "Clinicians found that this applies to none of the conversations 
 ASSUMED_CORRELATION = 0.7
 # A spread cannot be told from fewer ratings than this.
 LEAST_IN_CELL = 2
+# A figure is marked if more of its group than this is in strata of which no conversation in it was rated.
+MOST_UNSEEN = 0.2
 
 
 @dataclass(frozen=True)
@@ -78,19 +80,16 @@ def expected_width(
     """From end to end of the interval, had the conversations with `planned` weights been rated.
 
     Ratings in hand give the spread of the judges' errors. With too few to trust, clinicians are assumed to
-    answer as variously as the judges did, and to have `correlation` with them. None if nothing would be rated.
+    vary as the judges did, and to have `correlation` with them. None if nothing would be rated.
     """
     found = correct(sample, parts, within)
-    ahead = replace(sample, weights=planned)
-    if found.reason or found.unreliable:
-        # Given no weight, judges who stand in for clinicians have a spread that is all error.
-        found = _together(ahead, [replace(parts, rated=parts.judged)], within, pooled=True, weight=0)[0]
-        if found.reason:
+    if found.unreliable:
+        # Judges stand in for clinicians on every conversation. Given no weight, their spread is all error.
+        every = Sample(np.ones(len(planned)), np.zeros_like(sample.strata), sample.clusters)
+        (found,) = _together(every, [replace(parts, rated=parts.judged)], within, weight=0)
+        if found.reason or not planned[(cell := found.cells[0]).rows].any():
             return None
-        whole = replace(sample, weights=np.ones(len(planned)))
-        every = _together(whole, [replace(parts, rated=parts.judged)], within, pooled=True, weight=0)[0]
-        left = every.cells[0].variance * (1 - correlation**2)
-        found = replace(every, cells=[every.cells[0]._replace(variance=left, skew=0)])
+        found = replace(found, cells=[cell._replace(variance=cell.variance * (1 - correlation**2), skew=0)])
     cells = []
     for cell in found.cells:
         weights = planned[cell.rows][planned[cell.rows] > 0]
@@ -103,8 +102,6 @@ def _together(
     sample: Sample,
     figures: Sequence[Parts],
     within: Flags | None,
-    *,
-    pooled: bool = False,
     weight: float | None = None,
 ) -> list[Corrected]:
     rows = np.arange(len(sample.weights)) if within is None else np.flatnonzero(within)
@@ -114,13 +111,15 @@ def _together(
         near = np.isin(sample.strata, np.unique(sample.strata[rows]))
         weight = _tune(sample.weights, figures, np.flatnonzero(near & (sample.weights > 0)))
     cells = [rows[sample.strata[rows] == stratum] for stratum in np.unique(sample.strata[rows])]
-    if pooled or any(np.count_nonzero(sample.weights[c]) < min(LEAST_IN_CELL, len(c)) for c in cells):
+    unseen = sum(len(cell) for cell in cells if not sample.weights[cell].any()) > MOST_UNSEEN * len(rows)
+    if any(np.count_nonzero(sample.weights[c]) < min(LEAST_IN_CELL, len(c)) for c in cells):
         cells = [rows]
     # The rated stand for exactly their own cell, whoever was lost to a tie or an erasure.
     weights = np.zeros(len(sample.weights))
     for cell in cells:
         weights[cell] = sample.weights[cell] * len(cell) / sample.weights[cell].sum()
-    return [_correct(parts, weights, cells, sample.clusters, weight) for parts in figures]
+    found = [_correct(parts, weights, cells, sample.clusters, weight) for parts in figures]
+    return [replace(each, unreliable=True) for each in found] if unseen else found
 
 
 def _ratio(parts: tuple[Floats, Floats], rows: Ints, weights: Floats) -> _Ratio:
@@ -195,7 +194,7 @@ def _correct(
         bounds=parts.bounds,
         weight=weight,
         checked=len(applying),
-        independent=estimates.count_independent(clusters[applying]),
+        unreliable=estimates.count_independent(clusters[applying]) < FEW_ITEMS,
         cells=found,
         spread=Spread(alone + common, items, by_cluster),
     )
