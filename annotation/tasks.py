@@ -5,7 +5,8 @@ from annotation.importers import running
 from annotation.models import Study
 from annotation.privacy import intake
 from annotation.queue import interventions
-from annotation.safety import emails
+from annotation.results import background as results
+from annotation.safety import emails, holds
 from annotation.wellbeing import reminders
 from clinquorum.core import jobs, sweeper
 from clinquorum.core.models import Job
@@ -15,6 +16,8 @@ jobs.handler(intake.JOB)(intake.scan_study)
 sweeper.chore(interventions.close_overdue_reviews)
 sweeper.chore(background.forget_old_reports)
 jobs.handler(background.KIND)(background.make_report)
+sweeper.chore(results.forget_old_results)
+jobs.handler(holds.RESULTS_JOB)(results.work)
 sweeper.chore(running.sweep)
 sweeper.chore(reminders.send_reminders)
 jobs.handler(imports.JOB)(running.work)

@@ -52,6 +52,7 @@ urlpatterns = [
     path("", include("annotation.importers.urls")),
     path("", include("annotation.safety.urls")),
     path("", include("annotation.agreement.urls")),
+    path("", include("annotation.results.urls")),
     path("", include("annotation.onboarding.urls")),
     path("", include("annotation.exercises.urls")),
     path("", include("annotation.wellbeing.urls")),

@@ -32,7 +32,7 @@ def report_for(viewer: User, study: Study, *, by: str = "", with_scorecards: boo
     """The report, with agreement in the groups of the attribute `by`. One from the worker has `as_of`."""
     require(viewer, Permission.MANAGE_STUDIES if with_scorecards else Permission.READ_REPORTS)
     attributes = [by] if by not in ("", SPECIALTY) else []
-    if (study.items.aggregate(ratings=Sum("rating_count"))["ratings"] or 0) <= MOST_RATINGS_INLINE:
+    if is_small(study):
         return queries.study_report(viewer, study, attributes=attributes, with_scorecards=with_scorecards)
 
     arguments = {
@@ -42,10 +42,19 @@ def report_for(viewer: User, study: Study, *, by: str = "", with_scorecards: boo
         # Someone who has just joined the panel must not be given the report from before.
         "on_panel": blinding.on_panel(viewer, study),
     }
+    return from_worker(KIND, viewer, arguments)
+
+
+def is_small(study: Study) -> bool:
+    return (study.items.aggregate(ratings=Sum("rating_count"))["ratings"] or 0) <= MOST_RATINGS_INLINE
+
+
+def from_worker(kind: str, viewer: User, arguments: Section) -> Section:
+    """The result of this reader's job, which is started unless a fresh one is there."""
     # A finished job keeps the end of its last lease, which tells when it finished.
     usable = Q(state__in=jobs.UNFINISHED) | Q(due_at__gt=timezone.now() + jobs.LEASE - FRESH_FOR)
-    job = Job.objects.filter(usable, kind=KIND, actor=viewer, arguments=arguments).order_by("id").last()
-    job = job or jobs.enqueue(KIND, actor=viewer, **arguments)
+    job = Job.objects.filter(usable, kind=kind, actor=viewer, arguments=arguments).order_by("id").last()
+    job = job or jobs.enqueue(kind, actor=viewer, **arguments)
     if not job.finished:
         raise StillWorking
     if job.result is None:
@@ -64,9 +73,9 @@ def make_report(job: Job) -> Section:
     return report | {"as_of": as_of}
 
 
-def forget_old_reports() -> None:
+def forget_old_reports(kind: str = KIND) -> None:
     old = Job.objects.filter(
-        kind=KIND, state__in=(Job.State.DONE, Job.State.FAILED), due_at__lt=timezone.now() - KEPT_FOR
+        kind=kind, state__in=(Job.State.DONE, Job.State.FAILED), due_at__lt=timezone.now() - KEPT_FOR
     )
     if old.exists():
         old.delete()

@@ -10,8 +10,11 @@ from annotation.models import Assignment, Conversation, Hold, Item, Purpose
 from clinquorum.core import audit
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Refusal
+from clinquorum.core.models import Job
 
 PRIVACY = (Hold.Cause.SCAN, Hold.Cause.FLAG)
+# Its stored results name groups by their items' metadata, which a hold covers.
+RESULTS_JOB = "study_results"
 
 
 def place(*, actor: Actor, item: Item, cause: Hold.Cause) -> bool:
@@ -21,6 +24,7 @@ def place(*, actor: Actor, item: Item, cause: Hold.Cause) -> bool:
     )
     if placed:
         follow(item)
+        Job.objects.filter(kind=RESULTS_JOB, arguments__study=item.study_id).delete()
         audit.record(actor, "item.held", item, study=item.study_id, cause=cause.value)
     return placed
 

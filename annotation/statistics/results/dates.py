@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import NamedTuple
@@ -34,11 +34,11 @@ class Days(NamedTuple):
     ambiguous: bool = False
 
 
-def read(field: str, written: Collection[str], day_first: bool | None = None) -> Days:
-    """Nothing is found unless most are dates. A date such as 13/01/2025 settles how all are read."""
+def read(field: str, written: Mapping[str, int], day_first: bool | None = None) -> Days:
+    """`written` counts each text. Unless most are dates, none is. One such as 13/01/2025 settles the rest."""
     timely = bool(OF_TIME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field).lower()))
     both = {text: ways for text in written if any(ways := _both_ways(text, timely))}
-    if 2 * len(both) <= len(written):
+    if 2 * sum(written[text] for text in both) <= sum(written.values()):
         return Days({})
     if day_first is None:
         fits = [way for way in (0, 1) if all(ways[way] for ways in both.values())]

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -61,7 +61,7 @@ def of_values(name: str, values: Sequence[Any], day_first: bool | None = None) -
     for place, value in enumerate(values):
         for text in texts_of(value) or [NOT_GIVEN]:
             members.setdefault(text, []).append(place)
-    days = dates.read(name, members.keys() - {NOT_GIVEN}, day_first)
+    days = dates.read(name, {text: len(at) for text, at in members.items() if text != NOT_GIVEN}, day_first)
     labels, notes = LEFTOVERS.copy(), []
     if days.found:
         weeks = {text: _week(day) for text, day in days.found.items()}
@@ -85,6 +85,17 @@ def of_values(name: str, values: Sequence[Any], day_first: bool | None = None) -
         if text in members
     ]
     return Grouping(groups, bool(days.found), days.ambiguous, notes)
+
+
+def without_small(grouping: Grouping, cases: Ints, fewest: int) -> Grouping:
+    """For a reader who may not see single items, nor the values that set them apart."""
+    kept = [g for g in grouping.groups if g.name != OTHERS and len(np.unique(cases[g.members])) >= fewest]
+    names = {group.name for group in kept}
+    if not (rest := [group.members for group in grouping.groups if group.name not in names]):
+        return grouping
+    others = Group(OTHERS, LEFTOVERS[OTHERS], np.unique(np.concatenate(rest)))
+    notes = [*grouping.notes, f"Groups of fewer than {fewest} different cases are shown only to admins."]
+    return replace(grouping, groups=[*kept, others], notes=notes)
 
 
 def texts_of(value: Any) -> list[str]:

@@ -1,0 +1,1 @@
+"""A study's results: every question and score, overall and by any field of its items."""

@@ -1,0 +1,55 @@
+"""Results as tables for a spreadsheet."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from annotation.statistics.results.metrics import Metric
+from clinquorum.core.reporting.sections import Section
+
+Rows = Iterator[tuple[object, ...]]
+
+
+def figure_rows(results: Section, metrics: Mapping[str, Metric]) -> Rows:
+    """The whole study's rows have no field and no group."""
+    yield (
+        *("field", "group", "metric", "question", "answer", "value", "low", "high"),
+        *("items", "count", "small_group", "note", "simulated"),
+    )
+    groups: list[tuple[str, str, Section]] = [("", "", results)]
+    for field in results["by"]:
+        groups += [
+            (field, name, results["groups"][field][name]) for name in results["fields"][field]["order"]
+        ]
+    for field, name, group in groups:
+        for metric in metrics.values():
+            figure, facts = group["metrics"][metric.name], group["measures"][metric.name]
+            yield (
+                *(field, name, metric.name, metric.title, metric.answer, *_bounds(figure)),
+                *(facts["items"], facts["count"], group.get("small"), _note(figure), results["simulated"]),
+            )
+
+
+def comparison_rows(results: Section, metrics: Mapping[str, Metric]) -> Rows:
+    yield (
+        *("field", "metric", "question", "answer", "first", "second", "difference", "low", "high"),
+        *("paired_cases", "p", "p_holm", "significant", "note", "simulated"),
+    )
+    for field in results["by"]:
+        for metric in metrics.values():
+            for pair in results["fields"][field]["comparisons"][metric.name]:
+                yield (
+                    *(field, metric.name, metric.title, metric.answer, pair["first"], pair["second"]),
+                    *(*_bounds(pair["difference"]), pair["cases"], pair["p"], pair["p_holm"]),
+                    *(pair["significant"], _note(pair["difference"]), results["simulated"]),
+                )
+
+
+TABLES = {"results.csv": figure_rows, "comparisons.csv": comparison_rows}
+
+
+def _bounds(figure: Mapping[str, Any]) -> tuple[object, ...]:
+    return figure["value"], figure["low"], figure["high"]
+
+
+def _note(figure: Mapping[str, Any]) -> str:
+    return str(figure.get("reason", "unreliable" if figure.get("unreliable") else ""))
