@@ -23,6 +23,8 @@ class Options:
     # The ids of items that the scan would hold back, to go in as they are, or with its finds removed.
     cleared: list[str] = field(default_factory=list)
     redacted: list[str] = field(default_factory=list)
+    # Every such item that is not cleared. Leaving many out of a log would bias its rates.
+    redact_all: bool = False
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> "Options":

@@ -31,7 +31,8 @@ LONGEST_REFERENCE, LONGEST_EMAIL = 200, 254
 def check_details(options: Options) -> None:
     errors = {}
     if not options.real:
-        if options.ethics_reference or options.safety_contact or options.cleared or options.redacted:
+        decided = options.cleared or options.redacted or options.redact_all
+        if options.ethics_reference or options.safety_contact or decided:
             errors["real"] = "The other details are for real conversations. Say that these are real."
     else:
         if not 0 < len(options.ethics_reference.strip()) <= LONGEST_REFERENCE:
@@ -74,6 +75,8 @@ class Guard:
         kinds = [IN_A_STUDY] if barred else list(dict.fromkeys(kind for kind, _ in details))
         if kinds:
             self.kinds.update(kinds)
+            if self.options.redact_all and not barred and case.id not in self.cleared:
+                self.redacted.add(case.id)
             self.flagged[case.id] = {
                 **{"id": case.id, "file": case.file, "row": case.row, "found": kinds, "barred": barred},
                 "details": list(details)[:MOST_DETAILS],

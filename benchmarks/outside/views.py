@@ -141,6 +141,8 @@ def _preview(request: Request, job: Job, options: Options, report: dict[str, Any
         waiting.remove(job)
         messages.success(request, "The files were discarded. Nothing was imported from them.")
         return redirect("import_benchmark")
+    if "redact_all" in posted:
+        return redirect("benchmark_import", go_on(confirm=True, redact_all=True).pk)
     if "confirm" in posted:
         decisions = {each["id"]: posted.get(f"held-{n}") for n, each in enumerate(report["flagged"])}
         cleared, redacted = (

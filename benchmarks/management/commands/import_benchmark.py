@@ -43,6 +43,7 @@ class Command(ReadsFiles):
         for flag, how in (("clear", "as it is"), ("redact", "with the scan's finds removed")):
             help = f"let in an item that the scan holds back, {how}"
             parser.add_argument(f"--{flag}", action="append", default=[], metavar="ID", help=help)
+        parser.add_argument("--redact-all", action="store_true", help="--redact for all that are not cleared")
         parser.add_argument("--dry-run", action="store_true", help="count and check, and freeze nothing")
 
     def run(self, **options: Any) -> command.Result:
@@ -93,7 +94,10 @@ class Command(ReadsFiles):
             cause = f"{quoted(each['id'])} is left out: {', '.join(each['found'])}."
             self.progress(str(Fault(each["file"], each["row"], cause)))
         if held:
-            self.progress("To let one in, add --redact ID or, once you have read it, --clear ID.")
+            self.progress(
+                "To let one in, add --redact ID or, once you have read it, --clear ID. "
+                "--redact-all redacts them all."
+            )
         return result | ({"held": len(held), "held_items": held} if chosen.real else {})
 
 
@@ -105,6 +109,7 @@ def _options(options: dict[str, Any]) -> Options:
         safety_contact=options["safety_contact"].strip(),
         cleared=options["clear"],
         redacted=options["redact"],
+        redact_all=options["redact_all"],
     )
     _, given = importing.prepared(options["kind"], given)
     return replace(given, mapping=flags.read(options, flags.TRANSCRIPT_PARTS, given.parsed_codebook()))
