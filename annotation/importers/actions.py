@@ -107,7 +107,8 @@ def why_it_stands(batch: ImportBatch) -> str:
     """Why a finished import cannot be undone, or "" where it can."""
     items = _items(batch)
     if batch.kind == Kind.TRANSCRIPTS:
-        if hasattr(batch, "origin"):
+        # The origin names a sample's first import, and not those that enlarged it.
+        if hasattr(batch, "origin") or items.filter(excerpt__isnull=False).exists():
             return "This import cannot be undone, because it is a run's sample and figures rest on all of it."
         if Rating.objects.filter(item__in=items).exists():
             return "This import cannot be undone, because some of its items have been rated."

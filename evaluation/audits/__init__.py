@@ -1,1 +1,1 @@
-"""Sending a sample of the judges' verdicts to clinicians. `results.audit` has what they find."""
+"""Sending a sample of what judges rated to clinicians. `results.audit` has what they find."""

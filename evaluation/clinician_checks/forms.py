@@ -43,6 +43,8 @@ class SetupForm(ShownForm):
             given["seed"],
             given.get("ethics_reference", ""),
             given.get("safety_contact", ""),
+            given.get("panel"),
+            given.get("agree"),
         )
 
 

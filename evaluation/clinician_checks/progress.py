@@ -29,6 +29,7 @@ def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:
     items = items_of(sent)
     unrated = waiting(items, unfinished)
     left, total = sent.sample.filter(item__in=unrated).count(), sent.sample.count()
+    linked, own = sent.sample.exclude(item=None).count(), items.filter(study=sent.study_id).count()
     failed = not sent.filled and sent.job is not None and sent.job.state == Job.State.FAILED
     return {
         "state": FAILED if failed else PREPARING if not sent.filled else RATING if left else FINISHED,
@@ -37,7 +38,8 @@ def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:
         "study": sent.study.slug,
         "seed": sent.seed,
         "items": total,
-        "done": total - left if sent.filled else 0,
+        "done": total - left if sent.filled else linked - left,
+        "spared": linked - own,
         "held": unrated.filter(held=True).count(),
         "lacking": shortfall(sent.study) if left else [],
         "simulated": items.filter(ratings__auditor__simulated=True).exists(),

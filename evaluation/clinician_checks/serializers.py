@@ -3,7 +3,6 @@ from typing import Any
 from rest_framework import serializers
 
 from clinquorum.core.api import Input
-from clinquorum.core.errors import Invalid
 from evaluation.clinician_checks import progress, studies
 
 
@@ -24,11 +23,7 @@ def take_setup(asked: dict[str, Any]) -> studies.Setup:
     """Takes its fields out of what a `SetupSerializer` read."""
     given = {name: asked.pop(name) for name in SetupSerializer().get_fields() if name in asked}
     if "clinicians" in given:
-        known = {person.email.lower(): person for person in studies.raters()}
-        emails = dict.fromkeys(email.lower() for email in given["clinicians"])
-        if unknown := [email for email in emails if email not in known]:
-            raise Invalid({"clinicians": f"{unknown[0]} is not an active clinician."})
-        given["clinicians"] = [known[email] for email in emails]
+        given["clinicians"] = studies.raters_named(given["clinicians"])
     return studies.Setup(**given)
 
 
@@ -40,6 +35,9 @@ class ReferralSerializer(serializers.Serializer[Any]):
     seed = serializers.IntegerField()
     items = serializers.IntegerField(help_text="How many went to clinicians.")
     done = serializers.IntegerField()
+    spared = serializers.IntegerField(
+        required=False, help_text="Those that repeat another, or had been rated already."
+    )
     held = serializers.IntegerField(help_text="Unfinished items that wait for an admin.")
     lacking = serializers.JSONField(help_text="A sentence on whom the panel lacks, or an empty text or list.")
     simulated = serializers.BooleanField()

@@ -1,7 +1,7 @@
 """Making the study that a run's items go to, and filling it."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
@@ -11,10 +11,10 @@ from django.db.models import QuerySet
 
 from annotation.admission import consent
 from annotation.importers import transcripts
-from annotation.models import Auditor, ImportBatch, Origin, Study
+from annotation.models import Auditor, ImportBatch, Member, Origin, Study
 from annotation.panels.actions import add_member
 from annotation.readers.records import Message, Transcript
-from annotation.studies.actions import create_study
+from annotation.studies.actions import MAX_PANEL, create_study
 from benchmarks.models import Excerpt, Release, Retraction
 from benchmarks.releases import access, queries
 from clinquorum.core import jobs
@@ -32,6 +32,7 @@ INHERITED = (
     *("content_warning", "support_contacts", "daily_cap", "pause_after"),
     *("needs_credential", "asks_conflicts"),
 )
+NOT_FAILED = "The items are in the study or on their way, so there is nothing to try again."
 Sent = Audit | ScreeningRound
 
 
@@ -43,6 +44,18 @@ class Setup:
     seed: int | None = None
     ethics_reference: str = ""
     safety_contact: str = ""
+    panel: int | None = None
+    agree: int | None = None
+
+    def seats(self) -> tuple[int, int]:
+        """How many must agree, and of how many. Where one is left out, they are the barest majority."""
+        panel = self.panel if self.panel is not None else 2 * self.agree - 1 if self.agree else PANEL
+        agree = panel // 2 + 1 if self.agree is None else self.agree
+        if not 1 <= panel <= MAX_PANEL:
+            raise Invalid({"panel": f"Give a number from 1 to {MAX_PANEL}."})
+        if not panel / 2 < agree <= panel:
+            raise Invalid({"agree": f"This must be more than half of {panel}, and no more than {panel}."})
+        return agree, panel
 
     def chosen_seed(self) -> int:
         if self.seed is not None and not 0 <= self.seed <= MOST_SEED:
@@ -51,12 +64,13 @@ class Setup:
 
 
 class Piece(NamedTuple):
-    """One item to be. Its id and messages are all that the study learns of it."""
+    """One item to be. Its id, messages and metadata are all that the study learns of it."""
 
     entry: AuditedVerdict | ScreenedItem
     row: int
     id: str
     messages: Sequence[Message]
+    metadata: Mapping[str, Any] = {}
 
 
 def sources(release: Release) -> QuerySet[Study]:
@@ -71,6 +85,14 @@ def earlier_study(run: Run) -> Study | None:
 def raters() -> QuerySet[User]:
     people = User.objects.filter(is_active=True, auditor__isnull=False).order_by("email")
     return people.filter(role_clinician=True) | people.filter(role_adjudicator=True)
+
+
+def raters_named(emails: Iterable[str]) -> list[User]:
+    known = {person.email.lower(): person for person in raters()}
+    wanted = dict.fromkeys(email.lower() for email in emails)
+    if unknown := [email for email in wanted if email not in known]:
+        raise Invalid({"clinicians": f"{unknown[0]} is not an active clinician."})
+    return [known[email] for email in wanted]
 
 
 def barred(person: User, run: Run) -> bool:
@@ -96,6 +118,18 @@ def usual_panel(run: Run) -> list[User]:
     return [person for person in people if not person.can(Permission.READ_RUNS)]
 
 
+def usual_adjudicators(run: Run) -> list[Member]:
+    """The earlier study's, less any who could already have read this run."""
+    study = earlier_study(run)
+    members = study.members.able().select_related("auditor__user").order_by("id") if study else ()
+    return [
+        member
+        for member in members
+        if member.adjudicates and (person := member.auditor.user) and not person.can(Permission.READ_RUNS)
+        if not barred(person, run)
+    ]
+
+
 def ethics_of(release: Release) -> dict[str, str]:
     """Empty for synthetic conversations. A release from elsewhere names no safety contact."""
     if not release.holds_real:
@@ -117,8 +151,13 @@ def check_sendable(actor: Actor, run: Run) -> None:
         raise Refusal("A run goes to clinicians once it has finished.")
 
 
-def open_study(actor: Actor, run: Run, setup: Setup, *, stem: str, title: str, codebook: Any) -> Study:
-    """Call it in the transaction that saves the sample. The title is read by clinicians."""
+def open_study(
+    actor: Actor, run: Run, setup: Setup, *, stem: str, title: str, codebook: Any, **own: Any
+) -> Study:
+    """Call it in the transaction that saves the sample. The title is read by clinicians.
+
+    `own` are further settings of the study.
+    """
     release, before = run.release, earlier_study(run)
     panel = usual_panel(run) if setup.clinicians is None else setup.clinicians
     for person in panel:
@@ -128,7 +167,14 @@ def open_study(actor: Actor, run: Run, setup: Setup, *, stem: str, title: str, c
             raise Invalid({"clinicians": f"{person.email} needs a grant for this release's private split."})
     if run.private:
         access.log_private_use(actor, release, run=run.pk)
-    settings: dict[str, Any] = {"agree": AGREE, "panel": PANEL, "specialties": {}, "review_questions": []}
+    agree, seats = setup.seats()
+    settings: dict[str, Any] = {
+        "agree": agree,
+        "panel": seats,
+        "specialties": {},
+        "review_questions": [],
+        **own,
+    }
     if before:
         settings |= {name: getattr(before, name) for name in INHERITED} | {"consent": consent.wording(before)}
     if ethics := ethics_of(release):
@@ -162,8 +208,11 @@ def fill_again(*, actor: Actor, sent: Sent) -> bool:
     return True
 
 
-def fill(sent: Sent, pieces: Iterable[Piece]) -> None:
-    """All at once, with their links, or not at all. The order of `pieces` must tell nothing."""
+def fill(sent: Sent, pieces: Iterable[Piece], also: Callable[[], None] = lambda: None) -> None:
+    """All at once, with their links, or not at all. The order of `pieces` must tell nothing.
+
+    `also` is done with the linking, once each piece's entry has its item.
+    """
     if sent.filled:
         return
     release, waiting = sent.run.release, {}
@@ -172,13 +221,12 @@ def fill(sent: Sent, pieces: Iterable[Piece]) -> None:
     def records() -> Iterable[Transcript]:
         for piece in pieces:
             waiting[piece.id] = piece.entry, piece.row
-            yield Transcript(release.reference, None, piece.id, list(piece.messages))
+            yield Transcript(release.reference, None, piece.id, list(piece.messages), dict(piece.metadata))
 
-    def link() -> None:
+    def link(made: Mapping[str, int]) -> None:
         # An erasure retracts the release, and could not have found these items yet.
         if Retraction.objects.filter(release=release).exists():
             raise Refusal(f"{release.reference} was retracted meanwhile, so nothing was sent.")
-        made = dict(batch.items.values_list("external_id", "id"))
         for name, item in made.items():
             waiting[name][0].item_id = item
         Excerpt.objects.bulk_create(
@@ -186,12 +234,20 @@ def fill(sent: Sent, pieces: Iterable[Piece]) -> None:
         )
         entries: list[Any] = [waiting[name][0] for name in made]
         sent.sample.bulk_update(entries, ["item"], batch_size=500)
-        Origin.objects.filter(study=sent.study).update(batch=batch)
+        also()
+        if not sent.sample.exclude(item=None).exists():
+            raise Refusal("None of the items could be put into the study.")
         sent.filled = True
         sent.save(update_fields=["filled"])
 
+    def link_batch() -> None:
+        Origin.objects.filter(study=sent.study, batch=None).update(batch=batch)
+        link(dict(batch.items.values_list("external_id", "id")))
+
     batch = ImportBatch(actor=sent.actor, study=sent.study, label=f"Run {sent.run_id}")
-    if not transcripts.store(batch, records(), Reading(), also=link).added:
-        sent.refresh_from_db(fields=["filled"])
-        if not sent.filled:
-            raise Refusal("None of the items could be put into the study.")
+    if not transcripts.store(batch, records(), Reading(), also=link_batch).added:
+        with transaction.atomic():
+            states.locked(sent.run)
+            # Unless another worker has done this job meanwhile.
+            if type(sent).objects.filter(pk=sent.pk, job=sent.job_id, filled=False).exists():
+                link({})

@@ -11,9 +11,7 @@ from evaluation.clinician_checks import studies
 
 def try_again(request: Request, sent: studies.Sent) -> HttpResponse:
     if not studies.fill_again(actor=request.user, sent=sent):
-        messages.info(
-            request, "The items are in the study or on their way, so there is nothing to try again."
-        )
+        messages.info(request, studies.NOT_FAILED)
     return redirect(request.path)
 
 

@@ -12,6 +12,8 @@ ROUTES = [
     Route("api_send_screen", ADMIN, SCREEN),
     Route("run_audit", READERS, JUDGED),
     Route("api_run_audit", READERS, JUDGED),
+    *(Route(name, ADMIN, JUDGED) for name in ("audit_expected", "enlarge_audit", "api_audit_estimate")),
+    *(Route(name, ADMIN, JUDGED) for name in ("api_enlarge_audit", "api_retry_audit")),
 ]
 
 

@@ -53,9 +53,16 @@ def sent_screen(run, raters, **choices):
 
 
 def judged(
-    release, met=lambda request: True, *, protocol="respond", models=("tested",), judges=("judge",), **grid
+    release,
+    met=lambda request: True,
+    *,
+    protocol="respond",
+    models=("tested",),
+    judges=("judge",),
+    reply="A reply.",
+    **grid,
 ):
-    with Server(answering("A reply.", met)) as server:
+    with Server(answering(reply, met)) as server:
         tested, panel = (
             [runs.endpoint(server, name, registered=False, approved_for_real=True) for name in names]
             for names in (models, judges)

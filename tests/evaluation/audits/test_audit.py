@@ -80,7 +80,7 @@ def test_a_rubric_run_gets_agreement_in_which_a_third_seat_counts_only_for_the_m
     intervene(actor=None, study=sent.study, kind="close_short", item_ids=[short.pk])
     figures = queries.standing(None, run)["figures"]
     assert "1 of 5 sampled verdicts" in figures["cautions"][0]
-    assert figures["corrected"] == []
+    assert figures["corrected"][0]["rates"]["score"]["checked"] == 4
     (judge,) = figures["agreement"]["judges"]
     assert judge["with_majority"]["value"] == pytest.approx((2 / 3 + 4 / 5) / 2)
     assert judge["with_one"]["value"] == pytest.approx((6 / 8 + 10 / 12) / 2)
@@ -94,7 +94,12 @@ def test_a_rubric_run_gets_agreement_in_which_a_third_seat_counts_only_for_the_m
 
 
 def test_each_model_is_corrected_over_its_conditions_and_in_each():
-    run = judged(releases.of_levels("high"), models=["a", "b"], temperatures=[0, 1])
+    run = judged(
+        releases.of_levels("high"),
+        models=["a", "b"],
+        temperatures=[0, 1],
+        reply=lambda request: "{model} at {temperature}".format(**request.body),
+    )
     raters = referrals.clinicians()
     sent = sent_audit(run, raters)
     bad = sent.sample.filter(call__condition__model="a", call__condition__temperature=1).values_list("item")
