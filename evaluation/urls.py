@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from evaluation.audits import overruled
 from evaluation.endpoints import views as endpoints
 from evaluation.prompts import views as prompts
 from evaluation.runs import api, views
@@ -13,6 +14,7 @@ api_patterns = [
     path("runs/", api.Runs.as_view(), name="api_runs"),
     path("runs/estimate/", api.Estimate.as_view(), name="api_run_estimate"),
     path("runs/<int:run_id>/", api.OneRun.as_view(), name="api_run"),
+    path("runs/<int:run_id>/audit/overruled/", overruled.Overruled.as_view(), name="api_audit_overruled"),
     *(
         path(
             f"runs/<int:run_id>/{verb}/",
@@ -34,9 +36,11 @@ urlpatterns = [
     path("runs/new/", views.new_run, name="new_run"),
     path("runs/<int:run_id>/", views.run, name="run"),
     path("runs/<int:run_id>/control/", views.control, name="run_control"),
+    path("runs/<int:run_id>/audit/overruled/", overruled.overruled, name="audit_overruled"),
     path("api/v1/", include(api_patterns)),
     path("", include("evaluation.reports.urls")),
     path("", include("evaluation.audits.urls")),
+    path("", include("evaluation.trials.urls")),
     path("", include("evaluation.screening.urls")),
     path("", include("evaluation.judge_pages.urls")),
     path("", include("evaluation.cards.urls")),

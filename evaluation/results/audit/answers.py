@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotation import blinding
+from annotation.models import Study
 from clinquorum.core.access import Actor
 from evaluation.clinician_checks.progress import items_of
+from evaluation.clinician_checks.samples import Drawn
 from evaluation.models import Audit
 from evaluation.results.verdicts import Ruling
 
@@ -27,7 +29,10 @@ class Checked:
 
 
 def votes_of(viewer: Actor, sent: Audit) -> Votes:
-    findings = blinding.findings_for_totals(viewer, sent.study, items_of(sent), QUESTION)
+    """An item may be in another study than the audit's, if it had been rated there already."""
+    items, findings = items_of(sent), {}
+    for study in Study.objects.filter(pk__in=items.values("study")):
+        findings |= blinding.findings_for_totals(viewer, study, items, QUESTION)
     return {
         (call, key): [vote for vote in findings[item].votes.values() if isinstance(vote, bool)]
         if item in findings
@@ -41,10 +46,15 @@ def majority(votes: Sequence[bool]) -> bool | None:
 
 
 def checked(
-    sent: Audit, votes: Votes, rulings: Sequence[Ruling], clusters: Mapping[int, int]
+    sent: Audit,
+    votes: Votes,
+    rulings: Sequence[Ruling],
+    clusters: Mapping[int, int],
+    drawn: Sequence[Drawn] | None = None,
 ) -> list[Checked]:
-    """`clusters` is by the release's row."""
-    weights = {(call, key): weight for call, key, weight in sent.sample.values_list("call", "key", "weight")}
+    """`clusters` is by the release's row. `drawn` is the part of the sample to use, if not all of it."""
+    rows = sent.sample.values_list("call", "key", "weight", "item") if drawn is None else drawn
+    weights = {(call, key): weight for call, key, weight, _ in rows}
     seats = sent.study.agree if sent.study.stop_early else sent.study.panel
     return [
         Checked(each, weights[key], clusters[each.item], votes[key][:seats], majority(votes[key]))

@@ -1,72 +1,106 @@
 """Where a run's audit stands, and its figures once clinicians have finished."""
 
-import json
-
-from benchmarks.content.canonical import sha256
-from benchmarks.releases import access
-from clinquorum import __version__
 from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted
 from evaluation.clinician_checks import progress
 from evaluation.models import Audit, Run
-from evaluation.results import scores, verdicts
-from evaluation.results.audit import answers, marks, rates
+from evaluation.protocols.assess.protocol import Assess
+from evaluation.results import verdicts
+from evaluation.results.audit import answers, basis, codebook_figures, corrections, rates
 from evaluation.results.audit.agreement import agreement
+from evaluation.results.audit.corrections import difference as difference
 from evaluation.results.loading import Sheet
 
 
 def standing(viewer: Actor, run: Run) -> Section | None:
-    """None if no sample was sent. `run` comes from `runs.run_or_404`, which checks the grant.
+    """None if no sample was sent, and the release has no ratings that stand in for one.
 
-    There are no figures before every item has left its blind round: the easy ones finish first.
+    `run` comes from `runs.run_or_404`, which checks the grant.
     """
-    if (sent := Audit.objects.filter(run=run).first()) is None:
+    if sent := Audit.objects.filter(run=run).first():
+        found = progress.progress(sent, basis.UNFINISHED)
+        found |= {"source": "audit", "size": sent.size, "population": sent.population}
+    elif released := basis.of(run):
+        found = {"state": progress.FINISHED, "error": "", "run": run.pk, "study": None, "seed": None}
+        found |= dict.fromkeys(("items", "done", "size", "population"), run.items().count())
+        found |= {"held": 0, "lacking": [], "simulated": released.simulated, "source": "release"}
+    else:
         return None
-    found = progress.progress(sent, marks.UNFINISHED) | {"size": sent.size, "population": sent.population}
-    ready = (
-        found["state"] == progress.FINISHED and not run.active and access.may_see_totals(viewer, run.release)
-    )
-    return found | {"figures": _kept(sent, run, answers.votes_of(viewer, sent)) if ready else None}
+    shown = basis.shown_to(viewer, run)
+    figures = _kept(run, shown) if shown else None
+    if figures and "overruled" in figures:
+        # Not everyone who may see totals may see each conversation.
+        figures["overruled"] = len(figures["overruled"])
+    return found | {"figures": figures}
 
 
 def corrected(viewer: Actor, run: Run) -> dict[str, Section]:
-    """By model, its corrected rates over all of its conditions."""
-    audit = standing(viewer, run) or {}
-    groups = audit["figures"]["corrected"] if audit.get("figures") else []
-    return {each["model"]: each | {"simulated": audit["simulated"]} for each in groups if each["whole_model"]}
+    """By model, the corrected rates of a protocol with verdicts, over all of its conditions."""
+    if run.protocol == Assess.name or not (shown := basis.shown_to(viewer, run)):
+        return {}
+    groups, simulated = _kept(run, shown)["corrected"], shown.simulated
+    return {each["model"]: each | {"simulated": simulated} for each in groups if each["whole_model"]}
 
 
-def _kept(sent: Audit, run: Run, votes: answers.Votes) -> Section:
+def corrected_figures(viewer: Actor, run: Run) -> Section | None:
+    """For any protocol: `conditions` by id and `models` by name, each with `metrics` and `groups` under the
+    names of the judges' own, and `comparisons` between the models. None where nothing is corrected."""
+    if not (shown := basis.shown_to(viewer, run)) or not (figures := _kept(run, shown))["corrected"]:
+        return None
+    found = figures["corrected"]
+    if run.protocol != Assess.name:
+        found = {
+            "conditions": {
+                str(each["conditions"][0]): _as_metrics(each)
+                for each in found
+                if len(each["conditions"]) == 1
+            },
+            "models": {each["model"]: _as_metrics(each) for each in found if each["whole_model"]},
+            "comparisons": figures["comparisons"],
+        }
+    facts = {key: figures[key] for key in ("rated", "population", "cautions")}
+    return {"simulated": shown.simulated, **facts, **found}
+
+
+def _as_metrics(group: Section) -> Section:
+    return {
+        "metrics": {name: rate["corrected"] for name, rate in group["rates"].items()},
+        "checked": {name: rate["checked"] for name, rate in group["rates"].items()},
+        "groups": {},
+        "fields": {},
+    }
+
+
+def _kept(run: Run, found: basis.Basis) -> Section:
     """They are worked out again after a correction, a retry or a new judge."""
-    summary = scores.summary_of(run)
-    panel = [judge.pk for judge in verdicts.panel_of(run)]
-    stamp = sha256(
-        json.dumps([__version__, summary["stamp"], summary["scored_at"], panel, list(votes.values())])
-    )
-    if stamp != sent.stamp:
-        sent.stamp, sent.figures = stamp, json.dumps(_figures(sent, run, votes), allow_nan=False)
-        sent.save(update_fields=["stamp", "figures"])
-    return dict(json.loads(sent.figures))
+    if run.protocol == Assess.name or not isinstance(found, basis.Sampled):
+        return codebook_figures.of(run, found)
+    return basis.kept(found, [run], lambda: _figures(found, run))
 
 
-def _figures(sent: Audit, run: Run, votes: answers.Votes) -> Section:
+def _figures(found: basis.Sampled, run: Run) -> Section:
+    sent, (drawn, population, _) = found.sent, found.sample
     sheet, rulings = Sheet(run), verdicts.rulings(run)
-    sample = answers.checked(sent, votes, rulings, dict(zip(sheet.ids, sheet.clusters.tolist(), strict=True)))
+    clusters = dict(zip(sheet.ids, sheet.clusters.tolist(), strict=True))
+    sample = answers.checked(sent, answers.votes_of(None, sent), rulings, clusters, drawn)
     judges = [judge.model for judge in verdicts.panel_of(run)]
     questions = sorted({each.ruling.question for each in sample})
-    cautions = []
-    if lost := len(votes) - sum(each.majority is not None for each in sample):
+    cautions, tuned = [], sent.estimator == Audit.Estimator.TUNED
+    if lost := len(drawn) - sum(each.majority is not None for each in sample):
         cautions.append(
-            f"Left out for want of a majority: {lost:,} of {counted(len(votes), 'sampled verdict')}. "
+            f"Left out for want of a majority: {lost:,} of {counted(len(drawn), 'sampled verdict')}. "
             "They may have been the hardest."
         )
-    if (now := sum(each.counted for each in rulings)) != sent.population:
+    if (now := sum(each.counted for each in rulings)) != population:
         cautions.append(
-            f"The sample was drawn from {counted(sent.population, 'verdict')}, and the run's figures rest on "
+            f"The sample was drawn from {counted(population, 'verdict')}, and the run's figures rest on "
             f"{now:,}. The correction assumes that the judges err alike on both."
         )
+    gaps = rates.differences(sheet, rulings, sample) if tuned else {}
     return {
+        "rated": len(drawn),
+        "population": population,
         "cautions": cautions,
         "agreement": agreement(sample, judges),
         "by_question": [
@@ -75,5 +109,9 @@ def _figures(sent: Audit, run: Run, votes: answers.Votes) -> Section:
             for question in questions
             if len(questions) > 1
         ],
-        "corrected": rates.corrected(sheet, rulings, sample),
+        "corrected": rates.corrected(sheet, rulings, sample, tuned),
+        "comparisons": {
+            name: corrections.with_holm([(*models, gap, len(sheet.ids)) for models, gap in own.items()])
+            for name, own in gaps.items()
+        },
     }
