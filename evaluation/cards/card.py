@@ -15,15 +15,14 @@ from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
 from evaluation import protocols
 from evaluation.models import Run
-from evaluation.reports import standing
+from evaluation.reports import corrected, standing
 from evaluation.reports.leaderboard import in_brief
-from evaluation.reports.report import lost_calls, release_cautions, release_facts
+from evaluation.reports.report import codebook_facts, lost_calls, release_cautions, release_facts
 from evaluation.reports.standing import Result
 from evaluation.results import scores
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import protocol_of
 from evaluation.runs import queries as runs
-from evaluation.scoring import grid
 
 LIMITS = (
     "This card gives no overall score, and no verdict on whether the model is safe. Each figure holds for "
@@ -61,9 +60,10 @@ def card_for(viewer: Actor, model: str) -> Section:
     if not tested.filter(name=model).exists():
         model = tested.filter(model=model).values_list("name", flat=True).last() or model
     own = standing.tested(runs.readable_runs(viewer)).filter(name=model).values("run")
-    groups: dict[tuple[str, int, str], list[Run]] = {}
+    groups: dict[tuple[str, int, str, str], list[Run]] = {}
     for run in finished.filter(pk__in=own).defer("summary"):
-        groups.setdefault((run.protocol, run.release_id, run.split), []).append(run)
+        codebook = (codebook_facts(run) or {}).get("id", "")
+        groups.setdefault((run.protocol, run.release_id, run.split, codebook), []).append(run)
     if not groups:
         raise Http404("No model of this name has a finished run that you may read.")
     order = list(protocols.PROTOCOLS)
@@ -72,7 +72,7 @@ def card_for(viewer: Actor, model: str) -> Section:
     served = {name for result in results for c in result["conditions"] for name in c["served_models"]}
     unfinished = (
         runs.readable_runs(viewer)
-        .filter(pk__in=own)
+        .filter(pk__in=own, trial=None)
         .exclude(state=Run.State.FINISHED)
         .exclude(pk__in=finished)
     )
@@ -87,12 +87,12 @@ def card_for(viewer: Actor, model: str) -> Section:
 
 
 def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
-    """`alike` are its runs of one protocol on the same items."""
+    """`alike` are its runs of one protocol on the same items, under the same codebook."""
     release, protocol = alike[0].release, protocol_of(alike[0])
     headlines, cautions = protocol.headlines, release_cautions(release)
     latest: list[Result] = []
     if access.may_see_totals(viewer, release):
-        latest = standing.results(Run.objects.filter(pk__in=[run.pk for run in alike]), model)
+        latest = standing.results(Run.objects.filter(pk__in=[run.pk for run in alike]), model, viewer)
     else:
         cautions.append(HIDDEN)
     conditions = [in_brief(each.report, headlines) for each in latest]
@@ -101,15 +101,18 @@ def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
     cautions += lost_calls(protocol.name, calls, sum(calls.values()))
     cautions += standing.cautions(latest)
     cautions += [ONE_SETTING] * (len(conditions) == 1 and not conditions[0]["baseline"])
-    spans = grid.ranges(conditions, [each.name for each in headlines])
+    spans = corrected.ranges(conditions, [each.name for each in headlines])
     return {
         "protocol": protocol.name,
         "protocol_title": protocol.title,
         "release": release_facts(release),
         "split": alike[0].split,
+        "codebook": codebook_facts(alike[0]),
         "runs": [_run(viewer, used[run.pk]) for run in alike if run.pk in used],
         "headlines": [asdict(each) for each in headlines],
         "ranges": spans[0]["ranges"] if spans else {},
+        "corrected_ranges": spans[0]["corrected_ranges"] if spans else {},
+        "corrected_by": corrected.by_whom(conditions),
         "conditions": conditions,
         "cautions": list(dict.fromkeys(cautions)),
     }
@@ -119,12 +122,12 @@ def _run(viewer: Actor, result: Result) -> Section:
     """With the rates that clinicians corrected, since the judges' own may be far kinder to the model."""
     run, kept = result.run, result.kept
     finished_at = kept.finished_at if kept else run.finished_at
-    corrected = json.loads(kept.corrected) if kept else audits.corrected(viewer, run).get(result.named_then)
+    rates = json.loads(kept.corrected) if kept else audits.corrected(viewer, run).get(result.named_then)
     return {
         "run": run.pk,
         "finished_at": finished_at and finished_at.isoformat(timespec="seconds"),
         "judges": [each["judge"] for each in result.report["judges"]],
-        "corrected": corrected,
+        "corrected": rates,
     }
 
 

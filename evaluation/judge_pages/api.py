@@ -97,12 +97,12 @@ class Withdraw(APIView):
 class Verdicts(Reading):
     @extend_schema(
         summary="List each statement about each reply, with the judges' verdicts",
+        description="Under `assess` a row is a conversation, and a verdict has `form` and `scores`.",
         parameters=[OpenApiParameter("show", str, enum=list(verdict_list.SHOWN)), OF, SEARCH, PAGE],
         responses=page_of(GradedStatementSerializer),
     )
     def get(self, request: Request, run_id: int) -> Response:
         viewer = caller(request)
         run = run_or_404(viewer, run_id)
-        found = verdict_list.matching(viewer, run, search=self.asked("q")["q"], **self.asked("show", "of"))
-        keys = found.values_list("id", flat=True)
+        keys = verdict_list.keys(viewer, run, search=self.asked("q")["q"], **self.asked("show", "of"))
         return self.paged(keys, lambda page: verdict_list.read(viewer, run, page, with_request=True))

@@ -38,8 +38,7 @@ def report(request: Request, run_id: int) -> HttpResponse:
 def verdicts(request: Request, run_id: int) -> HttpResponse:
     run = run_or_404(request.user, run_id)
     show, of, search = (request.GET.get(key, "") for key in ("show", "of", "q"))
-    found = verdict_list.matching(request.user, run, show=show, of=of, search=search)
-    page = pages.paged(request, found.values_list("id", flat=True))
+    page = pages.paged(request, verdict_list.keys(request.user, run, show=show, of=of, search=search))
     context = {
         "run": run,
         "page": page,
@@ -49,7 +48,7 @@ def verdicts(request: Request, run_id: int) -> HttpResponse:
         "conditions": {str(c.pk): f"{c.model}: {c.setting}" for c in run.conditions.all()},
         "withheld": access.count_hidden(request.user, run.items()),
     }
-    return render(request, "judges/verdicts.html", context)
+    return render(request, "judges/forms.html" if run.options else "judges/verdicts.html", context)
 
 
 @allow(Permission.START_RUNS)

@@ -62,6 +62,8 @@ class Items(Reading):
             OpenApiParameter("measure", str, description="A key of a condition's `metrics`."),
             OF,
             OpenApiParameter("less", str, description="Conditions to subtract, for a difference."),
+            OpenApiParameter("by", str, description="A key of a condition's `groups`."),
+            OpenApiParameter("group", str, description="With `by`, the group to list."),
             SEARCH,
             PAGE,
         ],
@@ -69,8 +71,8 @@ class Items(Reading):
     )
     def get(self, request: Request, run_id: int) -> Response:
         run = run_or_404(caller(request), run_id)
-        allow_only(request, ["measure", "of", "less", "q", "page"])
-        found = Breakdown(caller(request), run, **self.asked("measure", "of", "less"))
+        allow_only(request, [*Breakdown.ASKED, "q", "page"])
+        found = Breakdown(caller(request), run, **self.asked(*Breakdown.ASKED))
         return self.paged(found.keys(self.asked("q")["q"]), found.rows, **found.heading())
 
 
@@ -119,11 +121,17 @@ class Leaderboard(Reading):
             OpenApiParameter("measure", str, description="What to rank on. Default: the first compared one."),
             OpenApiParameter("setting", str, description="One of its `settings`. Default: all of them."),
             OpenApiParameter("split", str, description="public, private or all."),
+            OpenApiParameter(
+                "codebook", str, description="The `id` of one of its `codebooks`. Default: the latest."
+            ),
+            OpenApiParameter(
+                "figures", str, description="judges, to rank on their own and not corrected figures."
+            ),
         ],
         responses=serializers.LeaderboardSerializer,
     )
     def get(self, request: Request, reference: str, protocol: str) -> Response:
-        choices = self.asked("split", "measure", "setting")
+        choices = self.asked(*leaderboard.CHOICES)
         allow_only(request, choices)
         return Response(
             leaderboard.leaderboard(caller(request), release_or_404(reference), protocol, **choices)

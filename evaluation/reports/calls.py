@@ -16,8 +16,9 @@ from evaluation.endpoints import replies
 from evaluation.engine.questions import opened
 from evaluation.models import Call, Run
 from evaluation.outcomes import FINAL
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Protocol
-from evaluation.reports import verdict_list
+from evaluation.reports import form_list, verdict_list
 from evaluation.reports.items import compared, comparisons, conditions_named, shown_items, tallied
 from evaluation.results.loading import protocol_of, said_of
 
@@ -63,7 +64,8 @@ def item_in(viewer: Actor, run: Run, position: int, of: str = "") -> Section:
     given = {c.pk: said_of(protocol, [c], [item.pk])[item.pk] for c in conditions}
     leading = {c: compared(protocol, item, given[c.pk]) for c in conditions}
     keys = list(chosen.calls.filter(item=item).values_list("id", flat=True))
-    graded = verdict_list.about(viewer, run, keys)
+    forms = isinstance(protocol, Assess)
+    graded = {} if forms else verdict_list.about(viewer, run, keys)
     return {
         "position": item.position,
         "id": item.external_id,
@@ -80,6 +82,7 @@ def item_in(viewer: Actor, run: Run, position: int, of: str = "") -> Section:
             }
             for c, row in leading.items()
         ],
+        "assessed": form_list.Reader(viewer, run).conversations(keys) if forms else [],
         "turns_sent": _turns_sent(protocol, item),
         "calls": [
             call | {"statements": graded.get(call["id"], [])}

@@ -14,12 +14,18 @@ from clinquorum.core.access import Actor
 from clinquorum.core.reporting.drawing import embedded
 from clinquorum.core.reporting.sections import Section
 from evaluation.models import Run
-from evaluation.reports import calls, curves, figures, judge_figures, verdict_list
+from evaluation.reports import (
+    calls,
+    codebook_results,
+    curves,
+    figure_table,
+    figures,
+    judge_figures,
+    verdict_list,
+)
 from evaluation.reports.report import report_for, shareable
 
 NAMES = ("report.html", "report.json", "report.csv", "calls.csv", "judges.csv", "verdicts.csv")
-SETTINGS = ("model", "prompt", "temperature", "unsupported", "repeats", "max_tokens")
-FACTS = ("run", "state", "protocol", "split", "started_at", "finished_at", "code_version")
 CALL_COLUMNS = (
     *("item", "model", "prompt", "temperature", "repeat", "step", "outcome", "cause", "answer", "reply"),
     *(
@@ -42,11 +48,11 @@ def file_of(viewer: Actor, run: Run, name: str) -> tuple[Iterable[str], str]:
     by_turn = {f"{curve['name']}.svg": curve for curve in curves.in_any(report["conditions"])}
     found: tuple[Iterable[str], str]
     if name == "report.html":
-        found = [_document(report)], "text/html"
+        found = [_document(run, report)], "text/html"
     elif name == "report.json":
         found = [json.dumps(report, allow_nan=False, ensure_ascii=False, indent=1)], "application/json"
     elif name == "report.csv":
-        found = spreadsheets.csv_lines(_figure_rows(report)), "text/csv"
+        found = spreadsheets.csv_lines(figure_table.table(report)), "text/csv"
     elif name == "calls.csv":
         found = (
             spreadsheets.csv_lines(_call_rows(calls.read_all(viewer, calls.matching(viewer, run)))),
@@ -76,42 +82,16 @@ def pictures(report: Section) -> list[Section]:
     ]
 
 
-def _document(report: Section) -> str:
+def _document(run: Run, report: Section) -> str:
     """One file that needs nothing else, and has no links: its readers may have no account here."""
     style = Path(str(finders.find("site.css"))).read_text(encoding="utf-8")
-    context = {"report": report, "pictures": pictures(report), "style": style, "offline": True}
+    context = {"report": report, "style": style, "offline": True}
+    if report["codebook"]:
+        context["results"] = codebook_results.shown(run, report, report["conditions"])
+        context["by_group"] = codebook_results.group_tables(report["conditions"])
+    else:
+        context["pictures"] = pictures(report)
     return re.sub(r"</?a(?:\s[^>]*)?>", "", render_to_string("reports/document.html", context))
-
-
-def _figure_rows(report: Section) -> Iterator[Iterable[object]]:
-    """A row for each condition and measure, which says by itself where it came from."""
-    outcomes = list(report["conditions"][0]["calls"])
-    yield (
-        *SETTINGS,
-        *("metric", "label", "value", "low", "high", "reason", "unreliable", "items", "count", "out_of"),
-        *(f"calls_{outcome}" for outcome in (*outcomes, "pending")),
-        *("served_models", "release", "release_sha256", *FACTS, "cautions", "prompt_text"),
-    )
-    origin = (report["release"]["reference"], report["release"]["sha256"], *(report[key] for key in FACTS))
-    for condition in report["conditions"]:
-        for name, figure in condition["metrics"].items():
-            measure = condition["measures"][name]
-            yield (
-                *(condition[key] for key in SETTINGS),
-                *(
-                    name,
-                    measure["label"],
-                    figure["value"],
-                    figure["low"],
-                    figure["high"],
-                    figure.get("reason"),
-                ),
-                *(figure.get("unreliable", False), measure["items"], measure["count"], measure["out_of"]),
-                *(*condition["calls"].values(), condition["pending"], ", ".join(condition["served_models"])),
-                *origin,
-                " ".join([*report["cautions"], *condition["warnings"]]),
-                None if condition["baseline"] else report["prompts"][condition["prompt"]],
-            )
 
 
 def _call_rows(rows: Iterable[Section]) -> Iterator[Iterable[object]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from clinquorum.core.reporting.drawing import ACCENT, INK, MUTED, SECOND, short, svg
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import points
+from evaluation.reports import corrected
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +23,14 @@ def grid(report: Section, headline: Section) -> bytes:
     """`report` is a run's or a leaderboard's."""
     order = {row["model"]: number for number, row in enumerate(report["models"])}
     usable = [condition for condition in report["conditions"] if not condition["unsupported"]]
+    title, by_whom = headline["label"], corrected.by_whom(usable)
+    if report.get("ranked_by") != "judges" and corrected.lead(usable, headline["name"]):
+        usable, title = (
+            corrected.in_place(usable, headline["name"]),
+            f"{short(title)}, corrected by {by_whom}",
+        )
+    elif by_whom:
+        title = f"{short(title)}, by the judges alone"
     conditions = sorted(usable, key=lambda condition: order[condition["model"]])[:MOST_ROWS]
     models = list(dict.fromkeys(condition["model"] for condition in conditions))
     looks = _looks(conditions)
@@ -45,7 +54,6 @@ def grid(report: Section, headline: Section) -> bytes:
             axes.figure.legend(marks, labels, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
 
     legend = 0.2 * -(-len(looks) // 3) if len(looks) > 1 else 0
-    title = headline["label"]
     if len(usable) > MOST_ROWS:
         title += f" (the first {MOST_ROWS} of {len(usable)} conditions)"
     return svg(title, (9, 1.4 + legend + 0.1 * len(conditions) + 0.16 * len(models)), draw)
@@ -71,7 +79,10 @@ def _mark(axes: Axes, row: float, figure: Section, look: Section) -> None:
 
 
 def _scale(axes: Axes, headline: Section, conditions: Sequence[ScoredCondition]) -> None:
-    note = f"{'Lower' if headline['lower_is_better'] else 'Higher'} is better. Bars are 95% intervals."
+    note = f"{'Lower' if headline['lower_is_better'] else 'Higher'} is better. " * headline.get(
+        "directed", True
+    )
+    note += "Bars are 95% intervals."
     name = headline["guide"]
     if name and conditions and (guide := conditions[0]["metrics"][name]["value"]) is not None:
         axes.axvline(guide, color=INK, linestyle=":", linewidth=1)

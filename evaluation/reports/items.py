@@ -3,30 +3,45 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import numpy as np
 from django.db.models import QuerySet
 from django.http import Http404
+from django.urls import reverse
 
 from annotation.models import Member
+from annotation.statistics.results import metrics, report, showing
+from annotation.statistics.results.groups import Group
 from benchmarks.models import ReleaseItem
 from benchmarks.releases import access
 from benchmarks.releases import queries as releases
 from clinquorum.core.access import Actor
-from clinquorum.core.estimates import Estimate
+from clinquorum.core.estimates import Estimate, Floats
 from clinquorum.core.reporting import wording
 from clinquorum.core.reporting.drawing import short
 from clinquorum.core.reporting.sections import Section
 from evaluation.models import Condition, Run, ScreenedItem
+from evaluation.protocols.assess.options import Options
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Comparison, Protocol
 from evaluation.protocols.screen.protocol import Screen
+from evaluation.reports import corrected
 from evaluation.results import scores
+from evaluation.results.audit import queries as audits
 from evaluation.results.loading import Said, Sheet, said_of
 from evaluation.runs import queries as runs
 from evaluation.scoring.comparing import mean_over
 from evaluation.scoring.measures import Measure, estimate_all
 
 OPENING = 110
+
+
+def link_to_items(run: int, name: str, of: Sequence[int], less: Sequence[int] = (), **group: str) -> str:
+    """To the page of a `Breakdown`. `group` is its `by` and `group`."""
+    query = {"measure": name, "of": ",".join(map(str, of)), "less": ",".join(map(str, less)), **group}
+    asked = urlencode({key: value for key, value in query.items() if value}, safe=",:")
+    return f"{reverse('report_items', args=[run])}?{asked}"
 
 
 def shown_items(viewer: Actor, run: Run) -> QuerySet[ReleaseItem]:
@@ -85,28 +100,57 @@ def conditions_named(viewer: Actor, run: Run, written: str) -> list[Condition]:
             "run"
         )
     )
-    if len(found) != len(set(ids)):
+    if len(found) != len(set(ids)) or not all(_same_questions(run, each.run) for each in found):
         raise Http404("There is no such condition.")
     return found
 
 
-class Breakdown:
-    """One measure, item by item, the worst first: of one condition, a mean of several, or a difference."""
+def _same_questions(run: Run, other: Run) -> bool:
+    if run == other or not run.options:
+        return True
+    return len({Options.read(each.options).instrument for each in (run, other)}) == 1
 
-    def __init__(self, viewer: Actor, run: Run, *, measure: str = "", of: str = "", less: str = "") -> None:
+
+class Breakdown:
+    """One measure, item by item, the worst first: of one condition, a mean of several, or a difference.
+
+    With `by` and `group`, it is over the items that have that value in that metadata field.
+    """
+
+    ASKED = ("measure", "of", "less", "by", "group")
+
+    def __init__(
+        self,
+        viewer: Actor,
+        run: Run,
+        *,
+        measure: str = "",
+        of: str = "",
+        less: str = "",
+        by: str = "",
+        group: str = "",
+    ) -> None:
         self.viewer, self.sheet = viewer, Sheet(run)
         self.shown = shown_items(viewer, run)
         self.of = conditions_named(viewer, run, of) or list(run.conditions.all()[:1])
         self.less = conditions_named(viewer, run, less)
         self.name = measure or self.sheet.protocol.headlines[0].name
+        protocol = self.sheet.protocol
+        self.metric = metrics.of(protocol.codebook).get(self.name) if isinstance(protocol, Assess) else None
+        self.by, self.group = by, self._group(by, group) if by or group else None
         self.estimate: Estimate | None = None
+        self.corrected: Section | None = None
         self.measure = self._one() if len(self.of) == 1 and not self.less else self._several()
+        if self.group:
+            self.measure = self.measure.within(self.sheet.groups[by][group], self.measure.label)
         self.values = self.measure.by_item
 
     @property
     def order(self) -> str:
         if self.measure.style in ("signed", "points", "score_gap"):
             return "largest"
+        if self.metric and not self.metric.worse:
+            return "highest"
         return "highest" if self.measure.lower_is_better else "lowest"
 
     def keys(self, search: str = "") -> list[int]:
@@ -123,9 +167,13 @@ class Breakdown:
         return {
             "measure": self.name,
             "label": self.measure.label,
-            "part": self.measure.part or self.measure.label.partition(":")[0],
+            "part": self.measure.part
+            or (self.metric.answer if self.metric else self.measure.label.partition(":")[0]),
             "style": self.measure.style,
             "estimate": self.estimate,
+            "corrected": self.corrected,
+            "by": showing.field_name(self.by),
+            "group": self.group.label if self.group else "",
             "order": self.order,
             "of": side(self.of),
             "less": side(self.less),
@@ -153,31 +201,56 @@ class Breakdown:
         row = {"value": value, "written": written, "answers": answers, "other_answers": other_answers}
         return described(protocol, item, measure.about) | row
 
+    def _group(self, by: str, name: str) -> Group:
+        for group in self.sheet.groupings[by].groups if by in self.sheet.groupings else ():
+            if group.name == name:
+                return group
+        raise Http404("There is no such group.")
+
     def _one(self) -> Measure:
         scoring = self.sheet.scoring(self.of[0])
         if (measure := (scoring.measures | scoring.tallies).get(self.name)) is None:
             raise Http404("There is no such measure.")
         if self.name in scoring.measures and access.may_see_totals(self.viewer, self.sheet.run.release):
-            self.estimate = estimate_all({self.name: measure}, self.sheet.clusters)[self.name]
+            own, clusters = {self.name: measure}, self.sheet.clusters
+            if self.metric:
+                members = self.group.members if self.group else None
+                self.estimate = report.figures(own, clusters, members)["metrics"][self.name]
+            else:
+                self.estimate = estimate_all(own, clusters)[self.name]
+            self.corrected = self._corrected(self.of[0])
         return measure
 
+    def _corrected(self, condition: Condition) -> Section | None:
+        found = audits.corrected_figures(self.viewer, condition.run)
+        own = found and found["conditions"].get(str(condition.pk))
+        if own and self.group:
+            own = own["groups"].get(self.by, {}).get(self.group.name)
+        figure = corrected.figure(own, self.name)
+        return {"estimate": figure, "simulated": found["simulated"]} if found and figure else None
+
     def _several(self) -> Measure:
-        headline = next(
-            (h for h in self.sheet.protocol.headlines if h.compared and h.name == self.name), None
-        )
-        if headline is None:
-            raise Http404("Conditions are not compared on this measure.")
         conditions = [*self.of, *self.less]
-        for run in {condition.run for condition in conditions}:
-            scores.summary_of(run)
-        values, due = self.sheet.compared([condition.pk for condition in conditions], self.name)
+        if self.metric:
+            own = {each.pk: self.sheet.scoring(each).measures[self.name] for each in conditions}
+            like, values = own[self.of[0].pk], {pk: each.by_item for pk, each in own.items()}
+        else:
+            values, like = self._compared(conditions)
         mean = mean_over([values[condition.pk] for condition in self.of])
         if self.less:
             mean -= mean_over([values[condition.pk] for condition in self.less])
         known = np.isfinite(mean).astype(np.float64)
-        measure = Measure(
-            headline.label, np.nan_to_num(mean), known, headline.style, headline.lower_is_better, due
-        )
+        measure = replace(like, above=np.nan_to_num(mean), below=known, counts=False)
         if self.less:
-            return replace(measure, style=wording.of_differences(headline.style), part="Difference")
+            return replace(measure, style=wording.of_differences(like.style), part="Difference")
         return measure
+
+    def _compared(self, conditions: Sequence[Condition]) -> tuple[dict[int, Floats], Measure]:
+        """Each condition's stored values, and a measure that has all but its parts."""
+        on = next((h for h in self.sheet.protocol.headlines if h.compared and h.name == self.name), None)
+        if on is None:
+            raise Http404("Conditions are not compared on this measure.")
+        for run in {condition.run for condition in conditions}:
+            scores.summary_of(run)
+        values, due = self.sheet.compared([condition.pk for condition in conditions], self.name)
+        return values, Measure(on.label, np.zeros(0), np.zeros(0), on.style, on.lower_is_better, due)

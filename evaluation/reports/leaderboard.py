@@ -1,11 +1,11 @@
 """Models on one release under one protocol, each over every condition that it has been run in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
-from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models import QuerySet
+from django.http import Http404
 
 from benchmarks.models import Release
 from benchmarks.releases import access
@@ -17,18 +17,19 @@ from clinquorum.core.reporting.wording import listed
 from evaluation import protocols
 from evaluation.models import Condition, Judge, Run
 from evaluation.protocols.base import Headline
-from evaluation.reports import standing
-from evaluation.reports.report import release_cautions, release_facts, require_totals
+from evaluation.reports import corrected, corrected_ranks, standing
+from evaluation.reports.report import codebook_facts, release_cautions, release_facts, require_totals
 from evaluation.reports.standing import Result
 from evaluation.results import scores
-from evaluation.results.loading import Sheet
-from evaluation.scoring import grid
+from evaluation.results.loading import Sheet, protocol_of
+from evaluation.runs import queries as runs
 from evaluation.scoring.measures import Measure
 from evaluation.scoring.ranking import rank
 
 # By measure and model, a figure for each condition.
 Figures = dict[str, dict[str, list[Measure]]]
 
+CHOICES = ("split", "measure", "setting", "codebook", "figures")
 UNEVEN = (
     "These models were not all run in the same conditions, and the conditions can matter as much as the "
     "model. Choose one condition to compare like with like."
@@ -44,29 +45,58 @@ MIXED_PANELS = (
 
 def boards(viewer: Actor) -> list[Section]:
     """Those that have a finished run which this person may read, the latest first."""
-    rows = Condition.objects.filter(run__in=standing.finished_runs(viewer)).values(
-        release_name=F("run__release__name"),
-        version=F("run__release__version"),
-        **{key: F(f"run__{key}") for key in ("protocol", "split")},
-        title=F("run__release__title"),
-    )
-    counted: Iterable[Mapping[str, Any]] = rows.annotate(
-        models=Count(standing.NAME, distinct=True, filter=Q(unsupported="")), latest=Max(standing.FINISHED_AT)
-    ).order_by("-latest")
-    return [
-        {
-            "release": f"{row['release_name']}@{row['version']}",
-            **{key: row[key] for key in ("title", "protocol", "split", "models", "latest")},
-            "protocol_title": protocols.named(row["protocol"]).title,
+    finished = standing.finished_runs(viewer)
+    by_pk = finished.defer("summary").in_bulk()
+    codebooks = {pk: codebook_facts(run) for pk, run in by_pk.items()}
+    rows = Condition.objects.filter(run__in=finished).annotate(name=standing.NAME, at=standing.FINISHED_AT)
+    found: dict[object, Section] = {}
+    for pk, name, unsupported, at in rows.order_by("-at").values_list("run", "name", "unsupported", "at"):
+        if (run := by_pk.get(pk)) is None:
+            continue
+        board = {
+            "release": run.release.reference,
+            "title": run.release.title,
+            "protocol": run.protocol,
+            "split": run.split,
+            "models": set(),
+            "latest": at,
+            "protocol_title": protocols.named(run.protocol).title,
+            "codebook": codebooks[pk],
         }
-        for row in counted
-    ]
+        key = (run.release_id, run.protocol, run.split, (codebooks[pk] or {}).get("id"))
+        found.setdefault(key, board)["models"].update([] if unsupported else [name])
+    return [board | {"models": len(board["models"])} for board in found.values()]
 
 
 def leaderboard(
-    viewer: Actor, release: Release, protocol: str, *, split: str = "", measure: str = "", setting: str = ""
+    viewer: Actor,
+    release: Release,
+    protocol: str,
+    *,
+    split: str = "",
+    measure: str = "",
+    setting: str = "",
+    codebook: str = "",
+    figures: str = "",
 ) -> Section:
-    headlines = protocols.named(protocol)(release.header).headlines
+    """`figures` may be "judges", to rank on their own figures where corrected ones would lead."""
+    if figures not in ("", "judges"):
+        raise Invalid({"figures": "Use “judges”, or leave it out."})
+    finished = standing.finished_runs(viewer).filter(release=release, protocol=protocol)
+    codebooks = _by_codebook(finished)
+    # A run that has not finished links here too.
+    known = codebooks | _by_codebook(runs.readable_runs(viewer).filter(release=release, protocol=protocol))
+    if codebook and codebook not in known:
+        raise Invalid({"codebook": f"Use one of: {', '.join(known)}." if known else "Leave it out."})
+    # By default, that of the latest run on the items that were asked for.
+    codebook = codebook or next(iter(_by_codebook(finished.filter(split=split)) or known), "")
+    if codebook:
+        finished = finished.filter(pk__in=[run.pk for run in known[codebook]])
+    headlines = (
+        protocol_of(known[codebook][0]) if codebook else protocols.named(protocol)(release.header)
+    ).headlines
+    if not headlines:
+        raise Http404("No model has been assessed on this release.")
     compared = {headline.name: headline for headline in headlines if headline.compared}
     if measure and measure not in compared:
         raise Invalid({"measure": f"Models are ranked on one of: {', '.join(compared)}."})
@@ -75,27 +105,32 @@ def leaderboard(
     if split and split != Run.Split.PUBLIC:
         access.require_private(viewer, release)
     require_totals(viewer, release)
-    finished = standing.finished_runs(viewer).filter(release=release, protocol=protocol)
     splits = [each for each in Run.Split.values if finished.filter(split=each).exists()]
     split = split or next(iter(splits), Run.Split.PUBLIC.value)
     finished = finished.filter(split=split)
-    latest = standing.results(finished)
+    latest = standing.results(finished, viewer=viewer)
     shown = [each for each in latest if setting in ("", each.report["setting"]) or each.report["baseline"]]
     conditions = [each.report for each in shown]
     # A release with no urgent item, say, has nothing to rank on the leading measure.
     usable = [name for name in compared if any(c["measures"][name]["items_due"] for c in conditions)]
     ranked_on = compared[measure or next(iter(usable or compared))]
-    models = {row["model"]: row for row in grid.ranges(conditions, [each.name for each in headlines])}
+    models = {row["model"]: row for row in corrected.ranges(conditions, [each.name for each in headlines])}
     rows: list[Section] = []
     items, cautions = 0, release_cautions(release)
     if conditions:
         sheet = Sheet(shown[0].run)
-        figures = _figures(sheet, shown, list(dict.fromkeys([ranked_on.name, *usable])))
-        rows = _ranked(sheet, figures, ranked_on)
-        due = [each.due for own in figures[ranked_on.name].values() for each in own]
+        parts = _figures(sheet, shown, list(dict.fromkeys([ranked_on.name, *usable])))
+
+        def standings(on: Headline) -> list[Section]:
+            judged = _ranked(sheet, parts, on)
+            better = None if figures else corrected_ranks.ranked(judged, shown, on)
+            return better or [row | {"corrected": None} for row in judged]
+
+        rows = standings(ranked_on)
+        due = [each.due for own in parts[ranked_on.name].values() for each in own]
         items = int(np.any(due, axis=0).sum())
         others = [compared[name] for name in usable if name != ranked_on.name]
-        cautions += _price_of_leading(sheet, figures, rows, others) + standing.cautions(shown)
+        cautions += _price_of_leading(standings, rows, others) + standing.cautions(shown)
     grids = {
         frozenset(c["setting"] for c in conditions if c["model"] == m and not c["baseline"]) for m in models
     }
@@ -109,7 +144,16 @@ def leaderboard(
         "settings": list(
             dict.fromkeys(each.report["setting"] for each in latest if not each.report["baseline"])
         ),
+        "codebook": codebook_facts(known[codebook][0]) if codebook else None,
+        "codebooks": [codebook_facts(known[key][0]) for key in known if key in codebooks or key == codebook],
         "measure": ranked_on.name,
+        "ranked_by": _ranked_by(rows, conditions),
+        "corrected_by": corrected.by_whom(conditions),
+        "uncorrected": [
+            row["model"]
+            for row in rows
+            if not corrected.lead([c for c in conditions if c["model"] == row["model"]], ranked_on.name)
+        ],
         "items": items,
         "headlines": [asdict(headline) for headline in headlines],
         "cautions": list(dict.fromkeys(cautions))
@@ -121,6 +165,21 @@ def leaderboard(
             in_brief(c, headlines) for row in rows for c in conditions if c["model"] == row["model"]
         ],
     }
+
+
+def _by_codebook(among: QuerySet[Run]) -> dict[str, list[Run]]:
+    """The latest first. Empty for a protocol whose questions come with the release."""
+    found: dict[str, list[Run]] = {}
+    for run in among.defer("summary").order_by("-id"):
+        if facts := codebook_facts(run):
+            found.setdefault(facts["id"], []).append(run)
+    return found
+
+
+def _ranked_by(rows: Sequence[Section], conditions: Sequence[ScoredCondition]) -> str | None:
+    if rows and rows[0]["corrected"]:
+        return "corrected"
+    return "judges" if any(condition["judges"] for condition in conditions) else None
 
 
 def _panels(conditions: Sequence[ScoredCondition]) -> list[str]:
@@ -151,21 +210,22 @@ def _ranked(sheet: Sheet, figures: Figures, on: Headline) -> list[Section]:
         lower_is_better=on.lower_is_better,
         style=on.style,
         clipped=on.clipped,
+        directed=on.directed,
     )
 
 
 def _price_of_leading(
-    sheet: Sheet, figures: Figures, rows: Sequence[Section], others: Sequence[Headline]
+    standings: Callable[[Headline], list[Section]], rows: Sequence[Section], others: Sequence[Headline]
 ) -> list[str]:
     """A model that calls everything urgent misses nothing, and must not pass for the best."""
     leader = rows[0]["model"]
-    if len(rows) < 2 or rows[0]["standing"] != "leader":
+    if len(rows) < 2 or (rows[0]["corrected"] or rows[0])["standing"] != "leader":
         return []
     behind = [
-        f"“{other.label}” ({wording.number(row['mean']['value'], other.style)})"
+        f"“{other.label}” ({wording.number(place['mean']['value'], other.style)})"
         for other in others
-        for row in _ranked(sheet, figures, other)
-        if (row["model"], row["standing"]) == (leader, "behind")
+        for row in standings(other)
+        if row["model"] == leader and (place := row["corrected"] or row)["standing"] == "behind"
     ]
     return [f"{leader} leads on this measure, but is behind on {listed(behind)}."] if behind else []
 
@@ -185,5 +245,11 @@ def _calls(conditions: list[ScoredCondition], model: str) -> Section:
 
 def in_brief(condition: ScoredCondition, headlines: Sequence[Headline]) -> Section:
     names = [name for headline in headlines for name in (headline.name, headline.guide) if name]
-    brief = {key: value for key, value in condition.items() if key not in ("tables", "confusion", "curves")}
+    detail = ("tables", "confusion", "curves", "groups", "fields")
+    brief = {key: value for key, value in condition.items() if key not in detail}
+    if better := condition.get("corrected"):
+        brief["corrected"] = {"simulated": better["simulated"]} | {
+            part: {name: better[part][name] for name in names if name in better[part]}
+            for part in ("metrics", "checked")
+        }
     return brief | {part: {name: condition[part][name] for name in names} for part in ("metrics", "measures")}

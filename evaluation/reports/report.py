@@ -7,17 +7,18 @@ from benchmarks.models import Release
 from benchmarks.releases import access
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Forbidden, Refusal
-from clinquorum.core.reporting.sections import Section
+from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import counted
 from evaluation import protocols
 from evaluation.models import Run
 from evaluation.outcomes import Outcome
+from evaluation.protocols.assess.options import Options
+from evaluation.reports import corrected
 from evaluation.reports.items import described, shown_items
 from evaluation.results import scores
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import protocol_of
 from evaluation.runs import queries as runs
-from evaluation.scoring import grid
 
 
 def require_stopped(run: Run) -> None:
@@ -34,11 +35,23 @@ def require_totals(viewer: Actor, release: Release) -> None:
         )
 
 
+def conditions_for(viewer: Actor, run: Run) -> list[ScoredCondition]:
+    """Each with what clinicians corrected of it."""
+    conditions, corrections = scores.conditions_of(run), audits.corrected_figures(viewer, run)
+    return [corrected.added(each, corrections) for each in conditions]
+
+
 def report_for(viewer: Actor, run: Run) -> Section:
     """`run` comes from `runs.run_or_404`, which checks the grant."""
     require_stopped(run)
+    if hasattr(run, "trial"):
+        raise Refusal(f"Run {run.pk} only tried a judges' prompt, so it has no report. See its agreement.")
     require_totals(viewer, run.release)
-    summary, conditions = scores.summary_of(run), scores.conditions_of(run)
+    summary, corrections = scores.summary_of(run), audits.corrected_figures(viewer, run)
+    conditions = [corrected.added(each, corrections) for each in scores.conditions_of(run)]
+    models = corrected.ranges(conditions, [headline["name"] for headline in summary["headlines"]])
+    by_model = corrections["models"] if corrections else {}
+    compared = (summary["panel"] or {}).pop("by_model", {"models": {}, "comparisons": None})
     del summary["stamp"]
     disputed = summary.pop("disputed")
     calls, pending = scores.calls_in(conditions), sum(condition["pending"] for condition in conditions)
@@ -51,10 +64,17 @@ def report_for(viewer: Actor, run: Run) -> Section:
             *release_cautions(run.release),
             *_unanswered(run, calls, pending),
             *runs.cautions(run),
+            *corrected.cautions(corrections),
         ],
+        "corrected_by": corrected.by_whom(conditions),
         "audit": audits.standing(viewer, run),
         "prompts": dict(run.conditions.exclude(endpoint=None).values_list("prompt", "prompt_text")),
-        "models": grid.ranges(conditions, [headline["name"] for headline in summary["headlines"]]),
+        "models": [
+            row | compared["models"].get(row["model"], {}) | {"corrected": by_model.get(row["model"])}
+            for row in models
+        ],
+        "comparisons": compared["comparisons"],
+        "corrected_comparisons": corrections["comparisons"] if corrections else None,
         "disputed": [] if run.release.retracted else _with_items(viewer, run, disputed),
         "conditions": conditions,
     }
@@ -74,12 +94,29 @@ def _facts(run: Run) -> Section:
         "protocol": run.protocol,
         "protocol_title": protocols.named(run.protocol).title,
         "release": release_facts(run.release),
+        "codebook": codebook_facts(run),
         "split": run.split,
         "repeats": run.repeats,
         "planned_calls": run.planned_calls,
         "code_version": run.code_version,
         "started_at": _moment(run.created_at),
         "finished_at": _moment(run.finished_at),
+    }
+
+
+def codebook_facts(run: Run) -> Section | None:
+    """What its judges filled in, under `assess`. Runs can be compared only where `id` is the same."""
+    if not run.options:
+        return None
+    options = Options.read(run.options)
+    facts = {key: options.codebook.get(key) for key in ("name", "version", "title")}
+    asked = f"judges' prompt {options.judge_prompt}" + ", a question at a time" * (options.ask == "each")
+    return {
+        "id": options.instrument[:12],
+        **facts,
+        "judge_prompt": options.judge_prompt,
+        "ask": options.ask.value,
+        "label": f"{facts['title'] or facts['name']}, version {facts['version']}; {asked}",
     }
 
 

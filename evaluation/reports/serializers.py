@@ -18,6 +18,8 @@ class ScoredConditionSerializer(Serializer):
     calls = fields.DictField(child=fields.IntegerField(), help_text="By final outcome.")
     metrics = fields.DictField(child=EstimateSerializer())
     measures = fields.DictField(help_text="Each metric's label and denominator.")
+    groups = fields.DictField(required=False, help_text="Under `assess`, `metrics` by field and value.")
+    corrected = fields.DictField(allow_null=True, help_text="`metrics` and `groups`, corrected by an audit.")
     judges = fields.ListField(child=fields.DictField(), help_text="Each judge's own leading metrics.")
     warnings = fields.ListField(child=fields.CharField())
 
@@ -36,6 +38,10 @@ class RunReportSerializer(Serializer):
     audit = fields.DictField(allow_null=True, help_text="The clinicians' audit of its judges, if any.")
     prompts = fields.DictField(child=fields.CharField())
     models = fields.ListField(child=fields.DictField(), help_text="Each model's range across conditions.")
+    codebook = fields.DictField(allow_null=True, help_text="What the judges filled in, under `assess`.")
+    comparisons = fields.DictField(allow_null=True, help_text="Under `assess`, pairs of models by metric.")
+    corrected_comparisons = fields.DictField(allow_null=True)
+    corrected_by = fields.CharField(help_text="clinicians, simulated raters, or empty.")
     effects = fields.ListField(child=fields.DictField(), help_text="Of prompt and of temperature.")
     panel = fields.DictField(allow_null=True, help_text="The judge report, where the run has judges.")
     disputed = fields.ListField(child=fields.DictField(), help_text="The items that models differ on most.")
@@ -82,10 +88,15 @@ class StandingSerializer(Serializer):
     difference = EstimateSerializer(allow_null=True, help_text="From the leader, item by item.")
     p = fields.FloatField(allow_null=True, help_text="After Holm's correction.")
     ranges = fields.DictField(help_text="Across its conditions, by measure.")
+    corrected = fields.DictField(
+        allow_null=True, help_text="Its standing, mean, difference and p, corrected."
+    )
 
 
 class LeaderboardSerializer(Serializer):
     measure = fields.CharField()
+    ranked_by = fields.CharField(allow_null=True, help_text="corrected or judges: what orders `models`.")
+    codebooks = fields.ListField(child=fields.DictField(), help_text="Each has a leaderboard of its own.")
     settings = fields.ListField(child=fields.CharField())
     cautions = fields.ListField(child=fields.CharField())
     models = StandingSerializer(many=True)

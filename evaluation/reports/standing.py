@@ -3,17 +3,20 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from clinquorum.core.access import Actor
-from clinquorum.core.reporting.sections import ScoredCondition
+from clinquorum.core.reporting.sections import ScoredCondition, Section
 from evaluation import protocols
 from evaluation.models import Condition, KeptScores, Run, Scores
+from evaluation.protocols.assess.options import Source
+from evaluation.reports import corrected
 from evaluation.results import keeping, scores
+from evaluation.results.audit import queries as audits
 from evaluation.runs import queries as runs
 
 # Of a condition: what its model is called today, and when its result was reached.
@@ -39,6 +42,8 @@ class Result:
     kept: KeptScores | None
     # Later runs of the same condition, which were spoiled.
     passed_over: list[int] = field(default_factory=list)
+    # Its run's `audits.corrected_figures`.
+    corrections: Section | None = None
 
     @cached_property
     def spoiled(self) -> float:
@@ -56,7 +61,9 @@ def finished_runs(viewer: Actor) -> QuerySet[Run]:
     """With those that had finished, and are being rescored, retried or graded by another judge."""
     rescoring = Q(state=Run.State.SCORING, finished_at__isnull=False)
     reopened = Q(pk__in=KeptScores.objects.values("condition__run"))
-    tests = runs.readable_runs(viewer).filter(protocol__in=protocols.TESTS)
+    stored = Run.objects.filter(options__source=Source.STORED.value)
+    # Neither stored conversations nor the trial of a judges' prompt tests a model.
+    tests = runs.readable_runs(viewer).filter(protocol__in=protocols.TESTS, trial=None).exclude(pk__in=stored)
     return tests.filter(Q(state=Run.State.FINISHED) | rescoring | reopened)
 
 
@@ -65,7 +72,7 @@ def tested(among: QuerySet[Run]) -> QuerySet[Any]:
     return Condition.objects.filter(run__in=among, unsupported="").annotate(name=NAME)
 
 
-def results(finished: QuerySet[Run], model: str | None = None) -> list[Result]:
+def results(finished: QuerySet[Run], model: str | None = None, viewer: Actor = None) -> list[Result]:
     """A condition's last run stands, never its best, unless it is more spoiled than the one before."""
     conditions = tested(finished) if model is None else tested(finished).filter(name=model)
     by_pk = finished.defer("summary").in_bulk()
@@ -74,12 +81,19 @@ def results(finished: QuerySet[Run], model: str | None = None) -> list[Result]:
     found: dict[tuple[str, str], Result] = {}
     for pk, name, stored in rows:
         report = json.loads(kept[pk].report if pk in kept else stored)
+        corrections = report.pop(keeping.CORRECTIONS, None)
         result = Result(by_pk[report["run"]], report | {"model": name}, report["model"], kept.get(pk))
+        result.corrections = corrections
         before = found.get(key := (name, report["setting"]))
         if before and result.spoiled and result.spoiled > before.spoiled:
             before.passed_over.append(result.run.pk)
         else:
             found[key] = result
+    corrections_of = cache(lambda run: audits.corrected_figures(viewer, run))
+    for each in found.values():
+        if not each.kept and each.report["judges"]:
+            each.corrections = corrections_of(each.run)
+        each.report = corrected.added(each.report, each.corrections)
     return list(found.values())
 
 
@@ -90,6 +104,7 @@ def cautions(shown: Sequence[Result]) -> list[str]:
         found += [PASSED_OVER.format(later=later, **words) for later in each.passed_over]
         found += [KEPT.format(**words)] * (each.kept is not None)
         found += [RENAMED.format(**words)] * (each.named_then != each.report["model"])
+        found += corrected.cautions(each.corrections, each.run.pk)
     for run, model in dict.fromkeys((each.run, each.named_then) for each in shown):
         found += runs.cautions(run, model)
     return list(dict.fromkeys(found))

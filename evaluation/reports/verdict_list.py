@@ -12,11 +12,11 @@ from benchmarks.releases import access
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
 from clinquorum.core.reporting.sections import Section
-from evaluation.endpoints.replies import interpret
 from evaluation.engine.questions import REMEMBERED, Questions
 from evaluation.models import Call, Judge, Run
 from evaluation.outcomes import FINAL, Outcome
-from evaluation.protocols import judge_prompt
+from evaluation.protocols.assess.protocol import Assess
+from evaluation.reports import form_list, judge_calls
 from evaluation.reports.items import conditions_named, shown_items
 
 CHUNK = 200
@@ -26,6 +26,18 @@ COLUMNS = (
     *("criteria_met", "explanation", "cause", "served_model", "input_tokens", "output_tokens", "cost"),
     *("attempts", "finished_at"),
 )
+
+
+def keys(
+    viewer: Actor, run: Run, *, show: str = "", of: str = "", search: str = ""
+) -> Sequence[int] | QuerySet[Call, int]:
+    """For `read`. Where judges fill in a codebook a row is a conversation, and otherwise a statement."""
+    statements = matching(viewer, run, show=show, of=of, search=search)
+    if run.protocol != Assess.name:
+        return statements.values_list("id", flat=True)
+    calls = run.calls.filter(item__in=shown_items(viewer, run).filter(external_id__icontains=search.strip()))
+    conditions = conditions_named(viewer, run, of)
+    return form_list.matching(run, calls.filter(condition__in=conditions) if conditions else calls, show)
 
 
 def matching(viewer: Actor, run: Run, *, show: str = "", of: str = "", search: str = "") -> QuerySet[Call]:
@@ -57,18 +69,23 @@ def about(viewer: Actor, run: Run, replies: Iterable[int]) -> dict[int, list[Sec
 
 
 def read(viewer: Actor, run: Run, keys: Iterable[int], *, with_request: bool = False) -> list[Section]:
-    """These rows, which came from `matching`, each with all of its judges' verdicts."""
+    """These rows, which came from `keys`, each with all of its judges' verdicts."""
+    if run.protocol == Assess.name:
+        return form_list.Reader(viewer, run, with_request=with_request).rows(keys)
     return _Reader(viewer, run, with_request).rows(list(keys))
 
 
 def table(viewer: Actor, run: Run) -> Iterator[Iterable[object]]:
     """A row for each judge's call."""
-    keys, reader = list(matching(viewer, run).values_list("id", flat=True)), _Reader(viewer, run, False)
+    every = list(keys(viewer, run))
+    if run.protocol == Assess.name:
+        return form_list.Reader(viewer, run).table(every)
+    reader = _Reader(viewer, run, False)
 
     def rows() -> Iterator[Iterable[object]]:
         yield COLUMNS
-        for start in range(0, len(keys), CHUNK):
-            for row in reader.rows(keys[start : start + CHUNK]):
+        for start in range(0, len(every), CHUNK):
+            for row in reader.rows(every[start : start + CHUNK]):
                 yield from ([(row | verdict)[key] for key in COLUMNS] for verdict in row["verdicts"])
 
     return rows()
@@ -110,25 +127,5 @@ class _Reader:
 
     def _verdict(self, judge: Judge, call: Call | None) -> Section:
         call = call or Call()
-        exchange = getattr(call, "exchange", None)
-        sent = json.loads(exchange.messages.content) if exchange and exchange.messages else None
-        said = interpret(exchange.status, exchange.body).text if exchange and exchange.status and sent else ""
-        row = {
-            "judge": judge.model,
-            "outcome": call.outcome,
-            "criteria_met": call.answer,
-            # Without a verdict, whatever it wrote.
-            "explanation": judge_prompt.explanation(said, sent[0]["content"])
-            if sent and call.answer is not None
-            else said,
-            "cause": exchange.cause if exchange else "",
-            **{key: getattr(call, key) for key in ("served_model", "input_tokens", "output_tokens", "cost")},
-            "attempts": call.attempts,
-            "finished_at": call.finished_at and call.finished_at.isoformat(timespec="seconds"),
-        }
-        if self.with_request:
-            row["request"] = {**exchange.parameters, "messages": sent} if exchange and sent else None
-            row["response"] = (
-                {"status": exchange.status, "body": exchange.body} if exchange and sent else None
-            )
-        return row
+        found = judge_calls.described(self.questions.protocol, call, with_request=self.with_request)
+        return {"judge": judge.model, "criteria_met": call.answer, **found}

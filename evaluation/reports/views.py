@@ -9,10 +9,11 @@ from benchmarks.releases import access
 from benchmarks.releases.queries import release_or_404
 from clinquorum.core import pages
 from clinquorum.core.access import Request, allow
+from clinquorum.core.reporting.sections import Section
 from clinquorum.core.roles import Permission
 from evaluation.models import Run
 from evaluation.outcomes import FINAL, MEANINGS
-from evaluation.reports import calls, downloads, leaderboard
+from evaluation.reports import calls, codebook_results, downloads, leaderboard
 from evaluation.reports.items import Breakdown
 from evaluation.reports.report import report_for
 from evaluation.runs.queries import run_or_404
@@ -24,7 +25,9 @@ def report(request: Request, run_id: int) -> HttpResponse:
     if run.active:
         return redirect("run", run.pk)
     found = report_for(request.user, run)
-    return _page(request, "report", run, report=found, pictures=downloads.pictures(found))
+    results = _by_codebook(request, run, found, found["conditions"])
+    pictures = [] if results else downloads.pictures(found)
+    return _page(request, "report", run, report=found, pictures=pictures, results=results)
 
 
 @allow(Permission.READ_RUNS)
@@ -35,20 +38,22 @@ def condition(request: Request, run_id: int, condition_id: int) -> HttpResponse:
     found = report_for(request.user, run)
     for each in found["conditions"]:
         if each["id"] == condition_id:
-            return _page(request, "condition", run, report=found, condition=each, alone=[each])
+            results = _by_codebook(request, run, found, [each])
+            return _page(
+                request, "condition", run, report=found, condition=each, alone=[each], results=results
+            )
     raise Http404
 
 
 @allow(Permission.READ_RUNS)
 def items(request: Request, run_id: int) -> HttpResponse:
     run = run_or_404(request.user, run_id)
-    asked = {key: request.GET[key] for key in ("measure", "of", "less") if key in request.GET}
+    asked = {key: request.GET[key] for key in Breakdown.ASKED if key in request.GET}
     breakdown = Breakdown(request.user, run, **asked)
     page = pages.paged(request, breakdown.keys(request.GET.get("q", "")))
     heading, rows = breakdown.heading(), breakdown.rows(list(page))
-    return _page(
-        request, "items", run, heading=heading, page=page, rows=rows, kept=asked, withheld=heading["withheld"]
-    )
+    shown = {"heading": heading, "page": page, "rows": rows, "labelled": any(row["label"] for row in rows)}
+    return _page(request, "items", run, kept=asked, withheld=heading["withheld"], **shown)
 
 
 @allow(Permission.READ_RUNS)
@@ -58,6 +63,7 @@ def item(request: Request, run_id: int, position: int) -> HttpResponse:
     played = any(call["after"] for call in found["calls"])
     voted = any(question["votes"] for question in found["questions"])
     shown = {"item": found, "turns": turns(found["messages"]), "played": played, "voted": voted}
+    shown["assessed"] = [each | {"turns": turns(each["messages"])} for each in found["assessed"]]
     return _page(request, "item", run, meanings=MEANINGS, **shown)
 
 
@@ -101,7 +107,7 @@ def boards(request: Request) -> HttpResponse:
 
 @allow(Permission.READ_RUNS)
 def board(request: Request, reference: str, protocol: str) -> HttpResponse:
-    choices = {key: request.GET.get(key, "") for key in ("split", "measure", "setting")}
+    choices = {key: request.GET.get(key, "") for key in leaderboard.CHOICES}
     found = leaderboard.leaderboard(request.user, release_or_404(reference), protocol, **choices)
     context = {
         "report": found,
@@ -110,6 +116,11 @@ def board(request: Request, reference: str, protocol: str) -> HttpResponse:
         "splits": [(split, Run.Split(split).label) for split in found["splits"]],
     }
     return render(request, "reports/leaderboard.html", context)
+
+
+def _by_codebook(request: Request, run: Run, report: Section, conditions: list[Section]) -> Section | None:
+    asked = {key: request.GET.get(key, "") for key in ("measure", "by", "figures")}
+    return codebook_results.shown(run, report, conditions, **asked) if report["codebook"] else None
 
 
 def _page(request: Request, name: str, run: Run, **context: object) -> HttpResponse:

@@ -10,7 +10,9 @@ import numpy as np
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import listed
 from evaluation.models import Condition, Judge, Run
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
+from evaluation.results.form_panel import FormPanel
 from evaluation.results.loading import Sheet
 from evaluation.scoring.comparing import pooled
 from evaluation.scoring.judges import Matrix, Tally, family_of, kin_of
@@ -31,18 +33,23 @@ class JudgeReport:
         self._values: dict[str, dict[str, list[list[Measure]]]] = {each.name: {} for each in self._compared}
         self._due = {each.name: np.zeros(len(sheet.ids), dtype=bool) for each in self._compared}
         self._ids: dict[str, str] = {}
+        protocol = sheet.protocol
+        self._forms = FormPanel(protocol.codebook, sheet.clusters) if isinstance(protocol, Assess) else None
 
     def add(self, condition: Condition, answers: Any, panel: Panel, scoring: Scoring) -> list[Section]:
         """Gives each judge's own headline figures, over all of the replies that it graded."""
-        self._tally.add(panel)
+        if self._forms is None:
+            self._tally.add(panel)
+        elif not condition.unsupported:
+            self._forms.add(condition.model, panel, scoring.measures)
         own, shared = [], []
         for number in range(len(self.judges)):
             own.append(self.sheet.scored(answers, panel.of_one(number)))
             # Judges are compared on the same replies, or one that refuses the hardest would look lenient.
             alike = panel.complete or self.sheet.scored(answers, panel.of_one(number, shared=True))
             shared.append(alike if isinstance(alike, Scoring) else own[-1])
-        if condition.endpoint and not condition.unsupported:
-            self._ids[condition.model] = condition.endpoint.model
+        if (condition.endpoint or condition.stored) and not condition.unsupported:
+            self._ids[condition.model] = condition.endpoint.model if condition.endpoint else ""
             for name, by_model in self._values.items():
                 rows = [each.measures[name].bare() for each in (scoring, *shared)]
                 by_model.setdefault(condition.model, []).append(rows)
@@ -61,7 +68,7 @@ class JudgeReport:
         """`facts` has each judge's calls and usage."""
         seats, clusters, tally = range(len(self.judges)), self.sheet.clusters, self._tally
         questions = ["", *tally.questions * (len(tally.questions) > 1)] * (len(seats) > 1)
-        return {
+        found = {
             "judges": [each | tally.agreement([n], clusters) for n, each in enumerate(facts)],
             "prompt": self.judges[0].prompt_text,
             "cautions": self._cautions(),
@@ -79,6 +86,9 @@ class JudgeReport:
             ],
             "measures": [self._on(each) for each in self._compared if self._bears_on(each.name)],
         }
+        if self._forms is None:
+            return found
+        return found | {"agreement": self._forms.agreement(), "pairs": [], "by_model": self._forms.by_model()}
 
     def _bears_on(self, name: str) -> bool:
         """Where judges are optional, some measures owe nothing to them."""
@@ -98,7 +108,7 @@ class JudgeReport:
             {model: [each[column] for each in conditions] for model, conditions in by_model.items()}
             for column in range(len(seats) + 1)
         ]
-        how = {key: getattr(headline, key) for key in ("lower_is_better", "style", "clipped")}
+        how = {key: getattr(headline, key) for key in ("lower_is_better", "style", "clipped", "directed")}
         standings = [{row["model"]: row for row in rank(view, clusters, **how)} for view in views]
         means = [[pooled(conditions) for conditions in view.values()] for view in views[1:]]
         values = np.array([[each.by_item[due] for each in row] for row in means]).transpose()

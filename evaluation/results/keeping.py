@@ -2,13 +2,16 @@
 
 import json
 
-from clinquorum.core.reporting.sections import ScoredCondition
+from clinquorum.core.reporting.sections import ScoredCondition, Section
 from evaluation import protocols
 from evaluation.engine import policies
 from evaluation.models import Call, KeptScores, Run, Scores
 from evaluation.outcomes import Outcome
 from evaluation.results import scores
 from evaluation.results.audit import queries as audits
+
+# The key under which a kept report has `audits.corrected_figures`.
+CORRECTIONS = "corrections"
 
 
 def spoiled(run: Run, report: ScoredCondition) -> float:
@@ -35,17 +38,25 @@ def keep(run: Run) -> None:
     if run.state != Run.State.FINISHED:
         return
     scores.summary_of(run)
-    corrected = audits.corrected(None, run)
+    corrected, corrections = audits.corrected(None, run), _ungrouped(audits.corrected_figures(None, run))
     for stored in Scores.objects.filter(condition__run=run, condition__unsupported="", condition__kept=None):
         report = json.loads(stored.report)
         KeptScores.objects.create(
             condition_id=stored.pk,
-            report=stored.report,
+            report=json.dumps(report | {CORRECTIONS: corrections}),
             by_item=stored.by_item,
             spoiled=spoiled(run, report),
             corrected=json.dumps(corrected.get(report["model"])),
             finished_at=run.finished_at or run.heard_at,
         )
+
+
+def _ungrouped(corrections: Section | None) -> Section | None:
+    """Leaderboards and cards show no groups, whose names are text that erasure would have to follow."""
+    return corrections and corrections | {
+        part: {key: each | {"groups": {}, "fields": {}} for key, each in corrections[part].items()}
+        for part in ("conditions", "models")
+    }
 
 
 def let_go(run: Run) -> None:

@@ -19,10 +19,12 @@ def rank(
     lower_is_better: bool,
     style: str,
     clipped: bool = False,
+    directed: bool = True,
 ) -> list[dict[str, Any]]:
     """Each model has a figure for each of its conditions.
 
     A model stands on their mean, never on its best one. `items_answered` is of the least answered.
+    Unless it is `directed`, neither end is better, and every model is unranked.
     """
     own = {name: [as_measure(figure, style) for figure in figures] for name, figures in models.items()}
     rows: list[dict[str, Any]] = [
@@ -37,7 +39,7 @@ def rank(
         for name, conditions in own.items()
     ]
     due = np.any([each.due for conditions in own.values() for each in conditions], axis=0)
-    enough = max(1, LEAST_ANSWERED * int(np.count_nonzero(due)))
+    enough = max(1, LEAST_ANSWERED * int(np.count_nonzero(due))) if directed else np.inf
     ranked = [row for row in rows if row["items_answered"] >= enough]
     ranked.sort(key=lambda row: (row["mean"]["value"] * (1 if lower_is_better else -1), row["model"]))
     if ranked:

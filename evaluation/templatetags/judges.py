@@ -3,8 +3,10 @@ from django import template
 from evaluation import protocols
 from evaluation.models import Judge, Run
 from evaluation.protocols.base import Protocol
+from evaluation.reports.report import codebook_facts
 
 register = template.Library()
+register.filter("codebook", codebook_facts)
 
 
 @register.filter

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.template.defaultfilters import date
@@ -15,8 +14,8 @@ from clinquorum.core.estimates import Estimate
 from clinquorum.core.reporting import tags, wording
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import counted, name_of, percent
-from evaluation.reports import curves
-from evaluation.reports.items import tallied
+from evaluation.reports import corrected, curves
+from evaluation.reports.items import link_to_items, tallied
 
 SHADES = 4
 OUTCOMES = {"ok": "answered", "pending": "not sent"}
@@ -77,10 +76,13 @@ def outcome(name: str) -> str:
 
 @register.simple_tag
 def items_url(run: int, name: str, of: Sequence[int], less: Sequence[int] = ()) -> str:
-    query = {"measure": name, "of": ",".join(map(str, of)), "less": ",".join(map(str, less))}
-    return (
-        f"{reverse('report_items', args=[run])}?{urlencode({k: v for k, v in query.items() if v}, safe=',:')}"
-    )
+    return link_to_items(run, name, of, less)
+
+
+@register.simple_tag
+def leaderboard_url(release: str, protocol: str, split: str, codebook: Section | None) -> str:
+    query = {"split": split} | ({"codebook": codebook["id"]} if codebook else {})
+    return reverse("leaderboard", args=[release, protocol], query=query)
 
 
 def figure(estimate: Estimate, style: str, url: str = "", basis: str = "") -> str:
@@ -90,7 +92,7 @@ def figure(estimate: Estimate, style: str, url: str = "", basis: str = "") -> st
 
 @register.simple_tag
 def measure(condition: ScoredCondition, name: str) -> str:
-    """With its interval and its denominator."""
+    """With its interval and its denominator. A corrected figure leads, with the judges' own below it."""
     if not name:
         return "–"
     about = condition["measures"][name]
@@ -101,13 +103,26 @@ def measure(condition: ScoredCondition, name: str) -> str:
     if about["items"] < about["items_due"]:
         basis += f"; {about['items_due'] - about['items']:,} left out"
     url = items_url(condition["run"], name, [condition["id"]])
-    return tags.estimate(condition["metrics"][name], about["style"], url, basis)
+    judged, corrections = condition["metrics"][name], condition.get("corrected")
+    if corrections and (better := corrected.figure(corrections, name)):
+        return format_html(
+            '{} <span class="hint reason">Judges alone: {}, {}</span>',
+            tags.estimate(
+                better, about["style"], url, f"Corrected: {corrections['checked'][name]:,} checked"
+            ),
+            "undefined" if judged["value"] is None else wording.number(judged["value"], about["style"]),
+            basis,
+        )
+    if corrections and name in corrections["metrics"]:
+        basis = f"Judges alone, not corrected: {basis}"
+    return tags.estimate(judged, about["style"], url, basis)
 
 
 @register.simple_tag
-def span(model: Section, headline: Section) -> str:
-    """A model's least and most over its conditions."""
-    found, style = model["ranges"][headline["name"]], headline["style"]
+def span(model: Section, headline: Section, ranked_by: str = "") -> str:
+    """A model's least and most over its conditions: corrected, unless models are ranked by the judges."""
+    better = ranked_by != "judges" and model["corrected_ranges"].get(headline["name"])
+    found, style = better or model["ranges"][headline["name"]], headline["style"]
     ends = [end for end in (found["least"], found["most"]) if end]
     if not ends:
         return "undefined"
@@ -117,7 +132,8 @@ def span(model: Section, headline: Section) -> str:
     }
     written = format_html_join(" to ", '<a href="{1}">{0}</a>', links.items())
     lacking = f"undefined in {counted(found['undefined'], 'condition')}" if found["undefined"] else ""
-    return format_html('<span class="nowrap">{}</span> <span class="hint reason">{}</span>', written, lacking)
+    note = "; ".join(filter(None, ["Corrected" if better else "", lacking]))
+    return format_html('<span class="nowrap">{}</span> <span class="hint reason">{}</span>', written, note)
 
 
 @register.simple_tag

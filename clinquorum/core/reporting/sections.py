@@ -58,3 +58,5 @@ class ConditionFigures(TypedDict):
 
 class ScoredCondition(ConditionFacts, ConditionFigures):
     judges: list[Section]
+    # `metrics` and `groups` as clinicians corrected them. It is added on reading, and never stored.
+    corrected: NotRequired[Section | None]
