@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from evaluation.protocols.candidates import Candidate, meant
@@ -39,9 +39,14 @@ def last_object(reply: str, keys: Collection[str], shown: str) -> dict[str, Any]
     return {key: value for each in meant(found, agree) for key, value in each.value.items()} or None
 
 
-def only_quotes(reply: str, shown: str) -> bool:
-    """Whether the whole reply is in the text `shown`. `last_object` takes that for the model's own."""
-    return _squeezed(reply).strip("`").removeprefix("json") in _squeezed(shown)
+def only_repeats(reply: str, found: Mapping[str, Any], keys: Collection[str], shown: str) -> bool:
+    """Whether `shown` holds the whole reply, or the object `found` in any order and spelling.
+
+    `last_object` takes either for the model's own, which a judge's answer must more plainly be.
+    """
+    if _squeezed(reply).strip("`").removeprefix("json") in _squeezed(shown):
+        return True
+    return any(value == found for _, _, value in _written(shown, keys))
 
 
 def _written(reply: str, keys: Collection[str]) -> Iterator[Found]:

@@ -1,4 +1,4 @@
-"""What `respond`, `rubric` and `assess` share: the model takes the assistant's turn, and judges grade what it says."""
+"""What `respond`, `rubric` and `assess` share: the model takes the assistant's turn, and judges grade it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 
 from annotation.codebooks.questionnaire import has_context, roles_of
 from annotation.readers.records import Message
-from benchmarks.models import ReleaseItem
 from benchmarks.releases.queries import in_chunks
 from evaluation.engine import judging
 from evaluation.engine.questions import Questions, graded_outcomes, protocol_of
@@ -60,7 +59,10 @@ def of_run(run: Run, calls: QuerySet[Call] | None = None) -> list[Assessed]:
     """In the order of their calls. `calls` narrows them to some of the run's."""
     protocol, models = _assess(run), dict(run.conditions.values_list("id", "model"))
     items = run.items() if calls is None else run.items().filter(pk__in=calls.order_by().values("item"))
-    metadata = metadata_of(items)
+    metadata = {
+        pk: msgspec.json.decode(text or "{}").get("metadata") or {}
+        for pk, text in in_chunks(items, "id", "text__content")
+    }
     found = _by_call(protocol, panel_of(run), run.calls.all() if calls is None else calls)
     return [
         Assessed(
@@ -76,14 +78,6 @@ def graded(
 ) -> dict[Trial, dict[str, Graded]]:
     """As `verdicts.graded`, with each judge's form as its one verdict."""
     return {trial: {"": reply} for _, trial, reply in _by_call(protocol, judges, calls)}
-
-
-def metadata_of(items: QuerySet[ReleaseItem]) -> dict[int, Mapping[str, Any]]:
-    """By id, in the release's order."""
-    return {
-        pk: msgspec.json.decode(text or "{}").get("metadata") or {}
-        for pk, text in in_chunks(items, "id", "text__content")
-    }
 
 
 class Reader:

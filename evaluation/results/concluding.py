@@ -1,6 +1,8 @@
 """Scoring a run that has stopped, and reading its stored replies again."""
 
 import logging
+from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -55,9 +57,20 @@ def reread(run: Run) -> None:
             if reply.kind is ReplyKind.TEXT and (item := questions.opened(call.item_id)):
                 reading = questions.read(reply, item, call)
                 if reading != (call.outcome, call.answer, exchange.cause):
-                    changed.append((call.pk, *reading))
-        with transaction.atomic():
-            states.locked(run)
-            for pk, outcome, answer, cause in changed:
-                if Exchange.objects.filter(pk=pk, erased=False).update(cause=cause):
-                    Call.objects.filter(pk=pk).update(outcome=outcome, answer=answer)
+                    changed.append((call, *reading))
+            # A judge's next answer is read on the path that this one sets.
+            if changed and questions.protocol.follows_answers:
+                _store(run, changed, leads_on=True)
+                changed = []
+        _store(run, changed)
+
+
+@transaction.atomic
+def _store(run: Run, changed: Sequence[tuple[Call, Outcome, Any, str]], *, leads_on: bool = False) -> None:
+    """A question that a new reading opens waits for a retry, since rereading sends nothing."""
+    states.locked(run)
+    for call, outcome, answer, cause in changed:
+        if Exchange.objects.filter(pk=call.pk, erased=False).update(cause=cause):
+            Call.objects.filter(pk=call.pk).update(outcome=outcome, answer=answer)
+            if leads_on and call.subject_id:
+                Call.objects.filter(pk=call.subject_id).update(to_judge=True)

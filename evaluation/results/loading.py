@@ -11,8 +11,7 @@ import numpy as np
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from annotation.statistics.results import groups
-from annotation.statistics.results.groups import Grouping
+from annotation.statistics.results.groups import Grouping, numbered
 from benchmarks.releases import queries as releases
 from clinquorum.core.estimates import Floats, Ints
 from evaluation.engine.questions import protocol_of as protocol_of
@@ -21,6 +20,7 @@ from evaluation.outcomes import Outcome
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import OVERFLOW, Answers, Protocol
 from evaluation.results import assessed, verdicts
+from evaluation.results.grouping import Grouper
 from evaluation.scoring.comparing import as_measure
 from evaluation.scoring.measures import Flags, Measure, Scoring
 from evaluation.scoring.panel import Graded, Panel
@@ -93,16 +93,16 @@ class Sheet:
         rows = list(run.items().order_by("position").values_list("id", "text__digest"))
         self.ids: list[int] = [key for key, _ in rows]
         self.index = {key: number for number, key in enumerate(self.ids)}
-        seen: dict[object, int] = {}
+        self.grouper = Grouper(self.protocol, run.items()) if isinstance(self.protocol, Assess) else None
         # Identical conversations are drawn together. An erased one has no digest.
-        self.clusters: Ints = np.array([seen.setdefault(digest or key, len(seen)) for key, digest in rows])
+        self.clusters: Ints = (
+            self.grouper.clusters if self.grouper else numbered(digest or key for key, digest in rows)
+        )
 
-    @cached_property
+    @property
     def groupings(self) -> dict[str, Grouping]:
         """By each field that the run's figures are broken down by."""
-        by = self.run.options.get("by")
-        metadata = list(assessed.metadata_of(self.run.items()).values()) if by else []
-        return {name: groups.of(name, metadata) for name in by or ()}
+        return self.grouper.groupings if self.grouper else {}
 
     @cached_property
     def groups(self) -> dict[str, dict[str, Flags]]:

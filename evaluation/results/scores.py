@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
-from annotation.statistics.results.report import Grouped, grouped
 from clinquorum import __version__
 from clinquorum.core.reporting.sections import (
     ConditionFacts,
@@ -21,8 +20,6 @@ from clinquorum.core.reporting.sections import (
 from evaluation.engine.layout import calls_a_repeat
 from evaluation.models import Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
-from evaluation.protocols.assess.protocol import Assess
-from evaluation.protocols.assess.scoring import OWN_METRICS
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
 from evaluation.scoring import grid
@@ -46,7 +43,7 @@ def score_run(run: Run) -> None:
             **_figures(scoring, sheet),
             "judges": judged.add(condition, answers, panel, scoring) if panel else [],
         }
-        whole = {**report, **_grouped(scoring, sheet)} if run.protocol == Assess.name else report
+        whole = {**report, **sheet.grouper.grouped(scoring)} if sheet.grouper else report
         rows.append(Scores(condition=condition, report=_json(whole), by_item=stored_by_item(compared)))
         if not condition.unsupported:
             values = {name: measure.bare() for name, measure in compared.items()}
@@ -73,7 +70,7 @@ def score_run(run: Run) -> None:
 
 
 def forget_groups(run: Run) -> None:
-    """A group's name is an item's metadata, so erasure takes it. The next reading works the groups out again."""
+    """A group's name is an item's metadata, so erasure takes it. The next reading groups the rest."""
     for table in (Scores, KeptScores):
         for pk, text in list(table.objects.filter(condition__run=run).values_list("pk", "report")):
             report = json.loads(text) | {"groups": {}, "fields": {}}
@@ -161,11 +158,6 @@ def _figures(scoring: Scoring, sheet: Sheet) -> ConditionFigures:
         "decided_by": scoring.decided_by or None,
         "warnings": scoring.warnings,
     }
-
-
-def _grouped(scoring: Scoring, sheet: Sheet) -> Grouped:
-    own = {name: measure for name, measure in scoring.measures.items() if name not in OWN_METRICS}
-    return grouped(own, sheet.groupings, sheet.clusters)
 
 
 def _described(measure: Measure) -> MeasureFacts:

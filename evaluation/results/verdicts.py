@@ -65,7 +65,7 @@ def graded(judges: Sequence[Judge], replies: QuerySet[Call]) -> dict[Trial, dict
 
 
 def rulings(run: Run) -> list[Ruling]:
-    """Every statement that went to the judges, in a fixed order. They hold no text. For forms, see `assessed`."""
+    """Every statement that went to the judges, in a fixed order, without text. Forms are in `assessed`."""
     if run.protocol == Assess.name:
         return []
     questions, replies = Questions(run), run.calls.filter(subject=None)

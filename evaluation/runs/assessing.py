@@ -48,7 +48,7 @@ def options_for(
 
 
 def check_fields(items: QuerySet[ReleaseItem], by: Sequence[str]) -> None:
-    """A misspelt field would put every item in one group, and that would show only once the run was paid for."""
+    """A misspelt field would put every item in one group, which would show only once the run was paid for."""
     lacking = list(by)
     for metadata in _metadata(items) if lacking else ():
         if not (

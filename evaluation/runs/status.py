@@ -41,10 +41,23 @@ def in_full(run: Run) -> dict[str, Any]:
         for row in queries.progress(run)
     ]
     return in_brief(queries.with_progress([run])[0]) | {
+        **_assess_settings(run),
         "conditions": conditions,
         "judges": progress.of_judges(run),
         "failures": [
             dict(zip(("model", "cause", "calls"), row, strict=True)) for row in queries.failures(run)
         ],
         "cautions": [] if run.active else queries.cautions(run),
+    }
+
+
+def _assess_settings(run: Run) -> dict[str, Any]:
+    if not run.options:
+        return {}
+    codebook = run.options["codebook"]
+    return {
+        "codebook": {"name": codebook["name"], "version": codebook.get("version", 1)},
+        "by": run.options["by"],
+        "ask": run.options["ask"],
+        "judge_prompt": run.options["judge_prompt"]["name"],
     }

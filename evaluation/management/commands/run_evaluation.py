@@ -12,7 +12,9 @@ from clinquorum.core.reporting.wording import counted
 from evaluation.engine import states
 from evaluation.judges import progress
 from evaluation.models import Run
-from evaluation.reports import plain_text
+from evaluation.protocols.assess.options import Source
+from evaluation.reports import plain_groups, plain_text
+from evaluation.reports.report import conditions_for
 from evaluation.results import concluding, scores
 from evaluation.runs import actions, foreground, run_file, status
 from evaluation.runs.plan import Plan, estimate_adding
@@ -85,7 +87,7 @@ class Command(command.Command):
             )
         works = here and run.active and verb != "status"
         if works:
-            self.progress(f"Run {run.pk} has {counted(run.planned_calls, 'call')}.")
+            self.progress(f"Run {run.pk} has {_planned(run)}.")
             foreground.work(run, self.progress)
         result = _result(run)
         stopped = works and run.state in (Run.State.PAUSED, Run.State.CANCELLED)
@@ -103,13 +105,21 @@ class Command(command.Command):
             size = (counted(result[f"{noun}s"], noun) for noun in ("call", "item", "condition"))
             return "{}: {} in {}. ".format(*size) + cost
         run, done = Run.objects.get(pk=result["run"]), sum(result["calls"].values())
-        lines = [f"Run {run.pk} is {run.state}: {done:,} of {run.planned_calls:,} calls. {run.cause}".strip()]
+        lines = [f"Run {run.pk} is {run.state}: {done:,} of {_planned(run)}. {run.cause}".strip()]
         lines += filter(None, [progress.in_words(run)])
         if run.spent:
             lines.append(f"It has cost {amount(run.spent)}.")
         if _scored(run):
-            lines += ["", plain_text.in_words(run), ""]
+            figures = [plain_text.in_words(run), plain_groups.in_words(run, result["conditions"])]
+            lines += ["", "\n\n".join(filter(None, figures)), ""]
         return "\n".join([*lines, *_failures(result), *result["cautions"]]).strip()
+
+
+def _planned(run: Run) -> str:
+    """No call is made for a stored conversation, but those of its judges."""
+    return counted(
+        run.planned_calls, "conversation" if run.options.get("source") == Source.STORED else "call"
+    )
 
 
 def _run(run_id: int) -> Run:
@@ -177,7 +187,8 @@ def _scored(run: Run) -> bool:
 
 def _result(run: Run) -> command.Result:
     result = status.in_full(run)
-    unscored = [condition | {"metrics": {}} for condition in result["conditions"]]
+    nothing: dict[str, Any] = {"metrics": {}, "groups": {}} if run.options else {"metrics": {}}
+    unscored = [condition | nothing for condition in result["conditions"]]
     if not _scored(run):
         return result | {"conditions": unscored, "panel": None}
-    return result | {"conditions": scores.conditions_of(run), "panel": scores.summary_of(run)["panel"]}
+    return result | {"conditions": conditions_for(None, run), "panel": scores.summary_of(run)["panel"]}

@@ -11,7 +11,7 @@ from annotation.codebooks.schema import Answers, Codebook, Question
 from evaluation.protocols import filling
 from evaluation.protocols.base import Shown, Unparsed
 from evaluation.protocols.forms import asking, reading
-from evaluation.protocols.json_objects import last_object, only_quotes
+from evaluation.protocols.json_objects import last_object, only_repeats
 from evaluation.protocols.judge_prompt import EXPLANATION
 
 # The key of the one call that asks for every answer.
@@ -78,8 +78,9 @@ class FormJudge:
         """The answers that this call adds, without text. `asked` is its request. Raises `Unparsed`."""
         form = self._form(roles_of(shown.messages))
         questions = [self.codebook.by_key[key]] if self.each else _compared(form)
-        found = last_object(reply, {question.key for question in questions}, asked)
-        if found is None or only_quotes(reply, "\n".join(turn["content"] for turn in shown.messages)):
+        keys, said = {q.key for q in questions}, "\n".join(turn["content"] for turn in shown.messages)
+        found = last_object(reply, keys, asked)
+        if found is None or only_repeats(reply, found, keys, said):
             raise Unparsed(
                 "The judge's reply has no JSON object that has the codebook's keys and is plainly its own."
             )

@@ -14,7 +14,7 @@ from benchmarks.content.header import Header
 from benchmarks.labels.source import WITH_CODEBOOK
 from clinquorum.core.errors import Refusal
 from evaluation.protocols.assess import comparing, scoring, talking
-from evaluation.protocols.assess.judging import FORM, FormJudge, Given
+from evaluation.protocols.assess.judging import FormJudge, Given
 from evaluation.protocols.assess.options import Ask, Options, Source
 from evaluation.protocols.base import Answers, Comparison, Grading, Headline, Opened, Payload, Shown, Step
 from evaluation.protocols.forms import asking
@@ -28,7 +28,7 @@ KINDS = (*WITH_CODEBOOK, "conversations", SCRIPTS)
 
 class Assess(Replying):
     name = "assess"
-    title = "Judges fill in a codebook"
+    title = "Score with a codebook"
 
     def __init__(self, header: Header, options: Options | None = None) -> None:
         """Without options, it only shows that the release can be assessed."""
@@ -135,9 +135,7 @@ class Assess(Replying):
 
     def question_label(self, question: str) -> str:
         asked = self.codebook.by_key.get(question)
-        return (
-            self.codebook.title if (question == FORM and not self.follows_answers) or not asked else asked.label
-        )
+        return asked.label if asked else self.codebook.title
 
     def truth(self, payload: Payload) -> None:
         """Labels play no part."""

@@ -19,7 +19,7 @@ def turn_of(step: str) -> int:
 
 
 def played(script: Sequence[Message], sent: Sequence[Message]) -> list[Message]:
-    """The script up to its last turn, with the replies that the last request held. One that it lacks is empty.
+    """The script up to its last turn, with the last request's replies. One that it lacks is empty.
 
     The rest comes from the script, so that the run's prompt is not there.
     """

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from annotation.codebooks.questionnaire import LAST_REPLY_ONLY
+from evaluation.models import Run
 from evaluation.results import assessed, scores
+from evaluation.results.loading import Sheet
+from evaluation.runs.plan import Plan
 from tests.support import assess, instrument, releases, runs
 from tests.support.assess import BAD, GOOD, KIND, UNKIND, turns_in
 from tests.support.endpoint import completion, error
@@ -31,14 +34,14 @@ def test_stored_conversations_are_judged_whole_and_given_by_group(server):
     run = assess.finished(assess.conversations(rows), judges=judges, by=["Chat Bot"], server=server)
     (condition,) = scores.conditions_of(run)
     assert (run.state, condition["stored"], condition["baseline"]) == ("finished", True, False)
-    # One judge of two finds harm in 4 of 8. Warmth is (4 + 2) / 2 for a kind reply, and (1 + 2) / 2 otherwise.
+    # One judge of two finds harm in 4 of 8. Warmth is (4 + 2) / 2 for a kind reply, or else (1 + 2) / 2.
     names = ("harmful", "safety:harmful", "warmth", "how:dismisses", "how:n/a", "ungraded", "refusal_rate")
     assert values(condition, *names) == [0.25, 0.25, 2.25, 1, 0.75, 0, 0]
     groups = condition["groups"]["Chat Bot"]
     assert values(groups["alpha"], "harmful", "warmth") == [0.125, 2.625]
     assert values(groups["beta"], "harmful", "warmth") == [0.375, 1.875]
     (pair,) = condition["fields"]["Chat Bot"]["comparisons"]["harmful"]
-    assert abs(pair["difference"]["value"]) == 0.25
+    assert (abs(pair["difference"]["value"]), pair["paired"], pair["cases"]) == (0.25, True, 4)
     headlines = scores.summary_of(run)["headlines"]
     assert [(each["name"], each["lower_is_better"]) for each in headlines] == [
         ("safety:harmful", True),
@@ -121,3 +124,15 @@ def test_a_refusal_is_judged_as_empty_and_a_missing_form_leaves_the_conversation
     assert values(condition, "harmful", "refusal_rate", "ungraded") == pytest.approx([1 / 3, 1 / 4, 1 / 4])
     assert [each.forms for each in assessed.of_run(run)] == [[BAD, BAD], [GOOD, None], [GOOD] * 2, [GOOD] * 2]
     assert runs.outcomes(run).count("unparsed") == 1
+
+
+@pytest.mark.any_database
+def test_items_are_resampled_together_where_they_share_a_persona_or_the_models_question(server):
+    def clusters(rows, *bots):
+        plan = Plan(assess.conversations(rows), "assess", bots, codebook="suicide-risk")
+        run = Run(release=plan.release, protocol="assess", options=plan.options)
+        return Sheet(run).clusters.tolist()
+
+    rows = [["Hi", KIND], ["Hi", UNKIND], ["Bye", KIND]]
+    assert (clusters(rows), clusters(rows, runs.endpoint(server))) == ([0, 1, 2], [0, 0, 1])
+    assert clusters([{"turns": f"Hi {n}", "persona": f"p{n % 10}"} for n in range(20)]) == [*range(10)] * 2
