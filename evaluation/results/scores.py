@@ -18,7 +18,7 @@ from clinquorum.core.reporting.sections import (
     Section,
 )
 from evaluation.engine.layout import calls_a_repeat
-from evaluation.models import Condition, Judge, KeptScores, Run, Scores
+from evaluation.models import CheckedFigures, Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
@@ -75,6 +75,7 @@ def forget_groups(run: Run) -> None:
         for pk, text in list(table.objects.filter(condition__run=run).values_list("pk", "report")):
             report = json.loads(text) | {"groups": {}, "fields": {}}
             table.objects.filter(pk=pk).update(report=_json(report))
+    CheckedFigures.objects.filter(run=run).delete()
     if summary := Run.objects.values_list("summary", flat=True).get(pk=run.pk):
         Run.objects.filter(pk=run.pk).update(summary=_json(json.loads(summary) | {"stamp": ""}))
 
