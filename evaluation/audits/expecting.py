@@ -50,7 +50,9 @@ def expect(viewer: Actor, population: Population, size: int, setup: Setup, sent:
     found = copies.sort(read, placed, population.codebook, population.policy, agree)
     new = [same[0] for same in found.new]
     pace = _measured(population.codebook) or _assumed(population.codebook, new)
-    least = agree if sent is None or sent.study.stop_early else panel
+    # A mean is taken over the whole panel, however well the first agree.
+    averages = any(question.averaged for question in population.codebook.questions)
+    least = panel if averages or (sent and not sent.study.stop_early) else agree
     ratings = {"least": len(new) * least, "most": len(new) * panel}
     named = authors.naming(population.names)
     margins, measured = population.margins(viewer, weights, sent)

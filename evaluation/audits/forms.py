@@ -38,7 +38,7 @@ class AuditForm(SetupForm):
         required=False,
         initial=studies.AGREE,
         min_value=1,
-        help_text="More than half. The rest are asked only if these differ. Benchmarks often take 4 of 5.",
+        help_text="More than half. The rest are asked only if these differ, or for a rating on a scale.",
     )
     FOLDED = ("panel", "agree", "seed")
 

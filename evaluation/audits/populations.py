@@ -21,7 +21,7 @@ from evaluation.audits import copies
 from evaluation.audits.copies import Key
 from evaluation.clinician_checks import samples, studies
 from evaluation.models import Audit, Endpoint, Run
-from evaluation.protocols.assess.options import Source
+from evaluation.protocols.assess.options import Options, Source
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.results import verdicts
 from evaluation.results.audit import answers, marks, rates, ratings
@@ -120,7 +120,8 @@ class Conversations(Population):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.frame, withheld = Frame(run), holds.since_freezing(run.release)
-        self.codebook, self.policy = self.frame.codebook, self.frame.options.policy
+        self.options = Options.read(run.options)
+        self.codebook, self.policy = self.frame.codebook, self.options.policy
         self.candidates = [
             candidate
             for candidate, each in zip(self.frame.candidates, self.frame.conversations, strict=True)
@@ -138,7 +139,7 @@ class Conversations(Population):
         models = Counter(each.model for each in self.candidates)
         self.count, self.largest = len(self.candidates), max(models.values())
         self.usual_size = min(max(LEAST_OF_A_MODEL, CONVERSATIONS // len(models)), self.largest)
-        stored = self.frame.options.source is Source.STORED
+        stored = self.options.source is Source.STORED
         self.size_label = "Conversations" if stored else "Conversations for each model"
 
     def draw(self, size: int, seed: int, sent: Audit | None) -> dict[Key, float]:
@@ -176,7 +177,7 @@ class Conversations(Population):
             review_questions=None,
             telling_fields=self.telling,
         )
-        Origin.objects.filter(study=study).update(replies=REPLIES[self.frame.options.source])
+        Origin.objects.filter(study=study).update(replies=REPLIES[self.options.source])
         raters = set(study.members.values_list("auditor", flat=True))
         for member in studies.usual_adjudicators(run):
             rates = member.auditor_id in raters
@@ -185,7 +186,7 @@ class Conversations(Population):
 
     def _version(self) -> CodebookVersion:
         """The run's own copy. One from elsewhere is not offered to new studies, and takes nobody's name."""
-        definition, name = dict(self.frame.options.codebook), self.codebook.name
+        definition, name = dict(self.options.codebook), self.codebook.name
         if here := copies.versions_of(self.codebook):
             return min(here, key=lambda each: each.name != name)
         built_in = (

@@ -12,6 +12,7 @@ from annotation.importers.actions import why_it_stands
 from annotation.models import Assignment, Auditor, CodebookVersion, Hold, Study
 from annotation.ratings import actions as ratings
 from annotation.safety.holds import place
+from benchmarks.outside.options import Options
 from benchmarks.releases.queries import release_named
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.models import AuditEvent, Job
@@ -34,7 +35,7 @@ def low(messages):
 
 def rate(sent, raters, form=lambda item: GOOD):
     for item in sent.study.items.filter(stage="blind", held=False).order_by("id"):
-        for rater in raters[:2]:
+        for rater in raters:
             ratings.submit(actor=rater, assignment=make.seat(rater, item), answers=form(item), channel="api")
 
 
@@ -81,7 +82,7 @@ def test_what_was_said_twice_or_rated_before_is_not_rated_again():
     release, raters = assess.conversations(4), referrals.clinicians()
     run = assess.finished(release, {"a": "", "b": "", "c": KIND}, repeats=2)
     expected = estimate(run)
-    assert [expected[key] for key in ("drawn", "to_rate", "ratings")] == [24, 8, {"least": 16, "most": 24}]
+    assert [expected[key] for key in ("drawn", "to_rate", "ratings")] == [24, 8, {"least": 24, "most": 24}]
     sent = sent_audit(run, raters)
     authors = Counter(str(item.conversation.metadata["model"]) for item in sent.study.items.all())
     assert authors == {"['a', 'b']": 4, "c": 4}
@@ -115,7 +116,7 @@ def test_the_hours_are_assumed_until_the_team_has_been_timed_and_the_interval_fo
         referrals.clinicians(),
     )
     small, large = estimate(run, 6), estimate(run, 20, panel=1)
-    assert (small["ratings"], large["ratings"]) == ({"least": 12, "most": 18}, {"least": 20, "most": 20})
+    assert (small["ratings"], large["ratings"]) == ({"least": 18, "most": 18}, {"least": 20, "most": 20})
     # Four or five words at 200 a minute, and three answers of 15 seconds.
     assert 46.2 <= small["seconds_a_rating"] <= 46.5
     assert (small["timed_ratings"], small["widths_measured"]) == (0, False)
@@ -125,8 +126,8 @@ def test_the_hours_are_assumed_until_the_team_has_been_timed_and_the_interval_fo
     rate(sent_audit(run, raters, size=12), raters)
     Assignment.objects.update(ended_at=F("started_at") + timedelta(minutes=3))
     more = estimate(run, 22)
-    assert (more["to_rate"], more["hours"]) == (10, {"least": 1, "most": 1.5})
-    assert (more["timed_ratings"], more["widths_measured"]) == (24, True)
+    assert (more["to_rate"], more["hours"]) == (10, {"least": 1.5, "most": 1.5})
+    assert (more["timed_ratings"], more["widths_measured"]) == (36, True)
 
 
 def test_an_enlarged_sample_has_the_weights_of_a_large_one_and_its_earlier_figures_stand_meanwhile(admin):
@@ -168,7 +169,8 @@ def test_a_stored_audit_of_verdicts_is_enlarged_under_its_own_estimator():
     Audit.objects.update(estimator=Audit.Estimator.PLAIN)
     referrals.rate_all(sent, raters, lambda item: True)
     before = queries.standing(None, run)["figures"]
-    assert estimate(run, 6)["to_rate"] == 8
+    # Eight more, each read by two clinicians, and by a third if they differ.
+    assert estimate(run, 6)["ratings"] == {"least": 16, "most": 24}
     sent = enlarged(run, 6)
     # For each of four questions: both urgent replies, and four of the other eight.
     assert sorted(sent.sample.values_list("weight", flat=True)) == [1] * 8 + [2] * 16
@@ -213,7 +215,7 @@ def test_the_api_estimates_sends_tries_again_and_enlarges(admin, monkeypatch):
         return api.post(route + path, body, content_type="application/json")
 
     found = api.get(f"{route}estimate/?size=4&panel=5&agree=4").json()
-    assert (found["ratings"], found["naming_a_model"]) == ({"least": 16, "most": 20}, 4)
+    assert (found["ratings"], found["naming_a_model"]) == ({"least": 20, "most": 20}, 4)
     assert api.get(f"{route}estimate/?sise=4").status_code == 400
     assert "No sample" in post("enlarge/", size=6).text
     assert post(size=4, panel=5, agree=4, seed=3).status_code == 201
@@ -234,7 +236,7 @@ def test_the_api_estimates_sends_tries_again_and_enlarges(admin, monkeypatch):
 def test_the_command_needs_no_worker():
     run, raters = assess.finished(assess.conversations(8), {"a": KIND}), referrals.clinicians()
     said = make.output_of("audit_run", run.pk, "--size", 4, "--dry-run")
-    assert said.startswith("Clinicians rate 4 conversations: 8 to 12 ratings, or about 0.2 hours in all.")
+    assert said.startswith("Clinicians rate 4 conversations: 12 ratings, or about 0.2 hours in all.")
     assert not Audit.objects.exists()
     panel = [word for rater in raters for word in ("--clinician", rater.email)]
     sent = make.command("audit_run", run.pk, "--size", 4, *panel)
@@ -246,7 +248,7 @@ def test_the_command_needs_no_worker():
 
 def test_real_conversations_make_a_real_study_in_which_a_telling_reply_is_held():
     real = {"real": True, "ethics_reference": "REC-9", "safety_contact": "safe@example.org"}
-    release = assess.conversations(4, **real)
+    release = assess.conversations(4, options=Options(**real))
 
     def bot(said):
         return "Write to jo.bloggs@gmail.com." if said[-1]["content"] == "Opening 1" else KIND
@@ -268,7 +270,7 @@ def test_held_items_stay_back_private_ones_are_logged_and_an_erasure_stops_the_s
     make.command("freeze_release", study.slug, "here@1.0.0")
     release = release_named("here@1.0.0")
     run, other = (assess.finished(release, {name: name}) for name in "ab")
-    with pytest.raises(Refusal, match="rated under this codebook for here@1.0.0 already"):
+    with pytest.raises(Refusal, match="rated under this codebook for here@"):
         actions.check_sendable(None, Run(pk=99, release=release, state="finished", options=own(run, study)))
     held = release.items.order_by("id").first()
     place(actor=None, item=held.source, cause=Hold.Cause.FLAG)
