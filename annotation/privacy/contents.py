@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from annotation.conversations.authors import SOURCE_ITEM
 from annotation.privacy import scan
 from annotation.privacy.findings import DetailType, Finding, merged, redact
 from annotation.readers.records import Message
@@ -55,8 +56,10 @@ def examine(contents: Contents, *, kept: Collection[str] = (), phrases: Sequence
     _rewritten(contents, collect)
     found = scan.find_together([p.text for p in passages], given=[_told_by_key(p) for p in passages])
     # Ids are often long numbers, and mean nothing by it.
-    found[0] = [finding for finding in found[0] if finding.kind not in (DetailType.PHONE, DetailType.ADDRESS)]
+    numbers = (DetailType.PHONE, DetailType.ADDRESS)
     for index, passage in enumerate(passages):
+        if passage.place == "id" or passage.key == SOURCE_ITEM:
+            found[index] = [finding for finding in found[index] if finding.kind not in numbers]
         findings = replace(passage, findings=found[index]).without(kept).findings if found[index] else []
         named = [finding for phrase in phrases for finding in scan.find_phrase(passage.text, phrase)]
         if findings or named:

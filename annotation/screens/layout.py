@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from annotation import blinding
 from annotation.codebooks import logic
-from annotation.codebooks.questionnaire import Cell, Questionnaire
+from annotation.codebooks.questionnaire import Cell, Questionnaire, has_context
 from annotation.codebooks.schema import Answers, Question
 from annotation.conversations import metadata
 from annotation.models import Item, Study
@@ -45,6 +45,10 @@ class Layout:
         return len(self.questions) > SHORT or any(
             q.section or q.asked_if or q.by_turn for q in self.questions
         )
+
+    @property
+    def has_context(self) -> bool:
+        return has_context(self.form.roles)
 
     @cached_property
     def turn_questions(self) -> list[Question]:

@@ -38,7 +38,8 @@ def origins(facts: Mapping[str, Any]) -> list[str]:
             ]
             if source["replies"] != Origin.Replies.STORED:
                 sentences.append(
-                    f"The metadata fields {MODEL} and {PROMPT} say who wrote each item's reply."
+                    f"The metadata fields {MODEL} and {PROMPT} say who wrote each item's reply. Where "
+                    "several wrote the same words, it has a list."
                     if facts["curation"]["with_metadata"]
                     else "Who wrote each reply was left out with the metadata."
                 )

@@ -65,6 +65,11 @@ def untotalled_items(viewer: Actor) -> QuerySet[Item]:
     return Item.objects.filter(found)
 
 
+def concealing_studies(viewer: Actor) -> list[Study]:
+    """Those that keep from this person which models wrote their items."""
+    return [study for study in _panels(viewer) if blinding.conceals_models(viewer, study)]
+
+
 def may_see_totals(viewer: Actor, release: Release) -> bool:
     return not release.items.filter(_standing_for(untotalled_items(viewer))).exists()
 

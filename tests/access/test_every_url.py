@@ -33,13 +33,13 @@ def urls(patterns=None, parameters=()):
         )
 
 
-def visit(session, token, method, path):
+def visit(session, token, method, path, headers=None):
     """The response and its body. Whatever the request changed is rolled back."""
     with transaction.atomic():
         client = Client(headers={"Authorization": f"Bearer {token}"} if token else {})
         if session:
             client.cookies[settings.SESSION_COOKIE_NAME] = session
-        response = client.generic(method, path)
+        response = client.generic(method, path, headers=headers)
         body = response.getvalue().decode(errors="replace")
         if response.status_code == 302 and not response.url.startswith(reverse("account_login")):
             body += client.get(response.url).getvalue().decode(errors="replace")
