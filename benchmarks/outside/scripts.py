@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from annotation.readers.leftovers import is_prose
+from annotation.readers.leftovers import is_prose, speech_in
 from annotation.readers.messages import SPEAKER_KEYS, SYSTEM_KEYS, checked_turns
 from annotation.readers.records import Message, Role
 from annotation.readers.speakers import KNOWN
@@ -46,10 +46,11 @@ class Turn:
 def read(files: Files, reading: Reading) -> Iterator[Case | Fault]:
     kept: dict[str, None] = {}
     for found in read_files(files, _score, partial(_plan, reading=reading, copies=Counter[str]()), reading):
-        kept |= dict.fromkeys(found.text["metadata"] if isinstance(found, Case) else ())
+        if isinstance(found, Case):
+            kept |= {name: None for name, value in found.text["metadata"].items() if speech_in(value, name)}
         yield found
     if kept:
-        reading.note(f"Kept as metadata, which no chatbot is sent: {names.listed(kept)}.")
+        reading.note(f"Text in {names.listed(kept)} is in no turn, so no chatbot is sent it. It is metadata.")
 
 
 def _score(cells: Sequence[str]) -> int:

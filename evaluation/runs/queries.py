@@ -111,7 +111,7 @@ def matching(runs: QuerySet[Run], *, words: str = "", state: str = "") -> QueryS
         named = Condition.objects.filter(model__icontains=words).values("run")
         runs = runs.alias(reference=Concat("release__name", Value("@"), "release__version"))
         runs = runs.filter(Q(reference__icontains=words) | Q(pk__in=named))
-    return runs.defer("summary", "release__content")
+    return runs.select_related("trial").defer("summary", "release__content")
 
 
 def unattended(run: Run) -> bool:

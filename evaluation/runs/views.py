@@ -23,12 +23,14 @@ from evaluation.endpoints.queries import still_asked
 from evaluation.engine import states
 from evaluation.judges import progress as judging
 from evaluation.models import Endpoint, Run
-from evaluation.outcomes import FINAL, MEANINGS
+from evaluation.outcomes import FINAL, MEANINGS, Outcome
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.runs import actions, queries
 from evaluation.runs.assess_form import AssessForm
 from evaluation.runs.forms import ControlForm, RunForm, unstamped_if_estimating
 from evaluation.runs.plan import Plan
+
+HEADINGS = {Outcome.TRUNCATED: "cut off", Outcome.UNPARSED: "unreadable"}
 
 
 @allow(Permission.READ_RUNS)
@@ -144,7 +146,7 @@ def _run_page(request: Request, run: Run, cap: ControlForm | None = None) -> Htt
         "stored": any(row.condition.stored for row in progress),
         "done": done,
         "unanswered": done - sum(row.outcomes[outcome] for row in progress for outcome in scored),
-        "meanings": {outcome.value: MEANINGS[outcome] for outcome in FINAL},
+        "meanings": {HEADINGS.get(outcome, outcome.value): MEANINGS[outcome] for outcome in FINAL},
         "judges": judges,
         "graded": judging.totals(judges),
         "failures": queries.failures(run),

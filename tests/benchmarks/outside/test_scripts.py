@@ -37,10 +37,14 @@ def read(tmp_path):
     ],
 )
 def test_every_layout_gives_the_same_script(read, content):
-    (case,), notes = read(content)
+    (case,), _ = read(content)
     assert (case.id, case.messages, case.payload) == ("a", SAID, {"turns": 2})
     assert case.text == {"metadata": {"theme": "sleep"}}
-    assert "no chatbot is sent: “theme”" in notes
+
+
+def test_prose_that_is_in_no_turn_is_noted(read):
+    _, notes = read([PROMPTS | {"patient_summary": "She sleeps very badly."}])
+    assert notes.startswith("Text in “patient_summary” is in no turn")
 
 
 def test_a_system_prompt_comes_first_and_a_script_needs_no_id(read):
