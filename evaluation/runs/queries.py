@@ -11,7 +11,9 @@ from django.http import Http404
 from django.utils import timezone
 
 from benchmarks.models import Grant
+from benchmarks.releases import access
 from clinquorum.core.access import Actor, require
+from clinquorum.core.errors import Forbidden
 from clinquorum.core.reporting.wording import counted
 from clinquorum.core.roles import Permission
 from evaluation.engine.layout import calls_a_repeat
@@ -61,7 +63,12 @@ class Listed:
 
 
 def readable_runs(viewer: Actor) -> QuerySet[Run]:
-    """The newest first. A run on a private split is as private as the split."""
+    """The newest first. A run names its models, so it is hidden from those who are checking it."""
+    return _granted_runs(viewer).exclude(audit__study__in=access.concealing_studies(viewer))
+
+
+def _granted_runs(viewer: Actor) -> QuerySet[Run]:
+    """A run on a private split is as private as the split."""
     require(viewer, Permission.READ_RUNS)
     runs = Run.objects.select_related("release").order_by("-id")
     if viewer is None or viewer.can(Permission.CURATE_RELEASES):
@@ -73,6 +80,11 @@ def readable_runs(viewer: Actor) -> QuerySet[Run]:
 def run_or_404(viewer: Actor, run_id: int) -> Run:
     if run := readable_runs(viewer).filter(pk=run_id).first():
         return run
+    if _granted_runs(viewer).filter(pk=run_id).exists():
+        raise Forbidden(
+            "You are on the panel that is checking this run, so it is hidden from you until every item is "
+            "finished. The study's page shows how far that has come."
+        )
     raise Http404("There is no such run.")
 
 
