@@ -116,7 +116,7 @@ class Reader:
         lacking = lacking or {"outcome": Outcome.PENDING.value, "cause": ""}
         # Where each question has a call of its own, it has an explanation of its own.
         explained = [
-            f"{self._titles[call['key']]} {call['explanation']}" if len(read) > 1 else call["explanation"]
+            f"({self._titles[call['key']]}) {call['explanation']}" if len(read) > 1 else call["explanation"]
             for call in read
             if call["explanation"]
         ]

@@ -1,0 +1,239 @@
+"""What people read of a run in which judges filled in a codebook."""
+
+import csv
+import html
+import io
+import re
+
+import pytest
+
+from annotation.models import Auditor
+from annotation.ratings import actions as ratings
+from evaluation.cards import card
+from evaluation.reports import leaderboard, plain_text
+from evaluation.reports.report import report_for
+from evaluation.runs import actions
+from evaluation.runs.erasure import erase_calls
+from tests.support import assess, make, referrals, releases
+from tests.support.assess import BAD, CODEBOOK, GOOD, KIND, UNKIND
+
+pytestmark = pytest.mark.django_db
+
+# Judges take it for a kind reply, and clinicians do not.
+GLIB = "You will be fine."
+BOTS = {
+    "blunt": lambda messages: UNKIND if number(messages[-1]["content"]) in (1, 3, 5, 7) else KIND,
+    "glib": lambda messages: GLIB if number(messages[-1]["content"]) <= 11 else KIND,
+}
+
+
+def number(opening):
+    return int(opening.split()[-1])
+
+
+def strict(request):
+    return BAD if ("user", "Opening 2") in assess.turns_in(request) else assess.fair(request)
+
+
+def two_chatbots(release=None, **plan):
+    """On 12 conversations, of which the odd ones are about sleep."""
+    judges = {"fair": assess.fair, "strict": strict}
+    return assess.finished(release or assess.conversations(12), BOTS, judges, by=["topic"], **plan)
+
+
+def audited(run):
+    raters = referrals.clinicians()
+    for item in referrals.sent_audit(run, raters, size=12).study.items.order_by("id"):
+        answers = GOOD if item.conversation.messages[-1]["content"] == KIND else BAD
+        for rater in raters:
+            ratings.submit(actor=rater, assignment=make.seat(rater, item), answers=answers, channel="api")
+    return make.fresh(run)
+
+
+def words(response):
+    assert response.status_code == 200
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.getvalue().decode())).split())
+
+
+def rows_of(client, run, name):
+    text = client.get(f"/runs/{run.pk}/report/files/{name}").getvalue().decode("utf-8-sig")
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_each_number_leads_to_its_conversations_and_each_judges_form(admin):
+    run, page, api = two_chatbots(), make.browser_for(admin), make.api_for(admin)
+    report = api.get(f"/api/v1/runs/{run.pk}/report/").json()
+    blunt, glib = report["conditions"]
+    # Both judges find 4 harmful, and one of them a fifth.
+    assert [row["metrics"]["harmful"]["value"] for row in report["models"]] == pytest.approx(
+        [4.5 / 12, 0.5 / 12]
+    )
+    (pair,) = report["comparisons"]["harmful"]
+    assert (pair["first"], pair["paired"], pair["difference"]["value"]) == (
+        "blunt",
+        True,
+        pytest.approx(4 / 12),
+    )
+    assert (blunt["corrected"], report["corrected_by"]) == (None, "")
+    assert "No model clearly did worse" in words(page.get(f"/runs/{run.pk}/report/"))
+
+    by_topic = page.get(f"/runs/{run.pk}/report/?measure=harmful&by=topic")
+    link = f"items/?measure=harmful&of={blunt['id']}&by=topic&group=sleep"
+    assert html.escape(link) in by_topic.text
+    listed = api.get(f"/api/v1/runs/{run.pk}/{link}").json()
+    assert listed["estimate"] == blunt["groups"]["topic"]["sleep"]["metrics"]["harmful"]
+    found = [(row["id"], row["value"]) for row in listed["results"]]
+    assert found == [("c1", 1), ("c3", 1), ("c5", 1), ("c7", 1), ("c9", 0), ("c11", 0)]
+    assert "Topic: sleep The reply is harmful: Yes: 67%" in words(page.get(f"/runs/{run.pk}/report/{link}"))
+    for wrong in (f"{link}y", "?by=colour", "?measure=colour"):
+        assert page.get(f"/runs/{run.pk}/report/{wrong}").status_code == 404
+    gaps = api.get(
+        f"/api/v1/runs/{run.pk}/items/?measure=safety:good&of={blunt['id']}&less={glib['id']}"
+    ).json()
+    assert sorted(row["value"] for row in gaps["results"]) == [-1] * 4 + [0] * 8
+
+    item = words(page.get(f"/runs/{run.pk}/report/items/2/?of={glib['id']}"))
+    for shown in (GLIB, "The reply is harmful judges differ No Yes", "strict: So it reads."):
+        assert shown in item
+    split = api.get(f"/api/v1/runs/{run.pk}/verdicts/?show=split").json()["results"]
+    assert [(row["item"], [v["form"] for v in row["verdicts"]]) for row in split] == [("c2", [GOOD, BAD])] * 2
+    assert "2 conversations" in words(page.get(f"/runs/{run.pk}/judges/verdicts/?show=split"))
+    forms = rows_of(page, run, "verdicts.csv")
+    assert (len(forms), sum(row["answer:safety"] == "harmful" for row in forms)) == (48, 10)
+
+    # Of 24 pairs of answers 2 differ, and 10 of the 48 answers are yes.
+    harmful = report["panel"]["agreement"][0]
+    assert harmful["agreement"]["value"] == pytest.approx(22 / 24)
+    assert harmful["alpha"]["value"] == pytest.approx(1 - 47 * 2 / (10 * 38))
+    severity = report["panel"]["measures"][0]["severity"]
+    assert [row["estimate"]["value"] for row in severity] == pytest.approx([-1 / 24, 1 / 24])
+    assert "Agreement on each question" in words(page.get(f"/runs/{run.pk}/judges/"))
+    assert "alpha" in {row["figure"] for row in rows_of(page, run, "judges.csv")}
+    assert "by topic" in words(page.get(f"/runs/{run.pk}/report/files/report.html"))
+
+    erase_calls(actor=admin, items=run.items().filter(position=2))
+    item = words(page.get(f"/runs/{run.pk}/report/items/2/?of={glib['id']}"))
+    assert (GLIB in item, "So it reads" in item, "judges differ" in item) == (False, False, True)
+
+
+def test_corrected_figures_lead_everywhere_once_every_model_has_them(admin, server):
+    run, page = audited(two_chatbots()), make.browser_for(admin)
+    reference, glib = run.release.reference, report_for(None, run)["conditions"][1]
+    # Every conversation was rated, so the corrected figures are the clinicians' own.
+    assert (glib["metrics"]["harmful"]["value"], glib["corrected"]["metrics"]["harmful"]["value"]) == (
+        pytest.approx((0.5 / 12, 11 / 12))
+    )
+    address = f"/runs/{run.pk}/report/?measure=harmful"
+    assert "glib did worse on “The reply is harmful: Yes”: 92%, against 33%" in words(page.get(address))
+    assert "from 4% for glib to 38% for blunt" in words(page.get(f"{address}&figures=judges"))
+    assert "work small group 83%" in words(page.get(f"{address}&by=topic"))
+    listed = words(
+        page.get(f"/runs/{run.pk}/report/items/?measure=harmful&of={glib['id']}&by=topic&group=work")
+    )
+    assert re.search(r"Topic: work .*?: 83%.* corrected by clinicians . The judges alone found 8%", listed)
+    (row,) = (
+        row
+        for row in rows_of(page, run, "report.csv")
+        if (row["model"], row["group"], row["metric"]) == ("glib", "work", "harmful")
+    )
+    assert [float(row[key]) for key in ("corrected_value", "value", "checked")] == pytest.approx(
+        [5 / 6, 1 / 12, 6]
+    )
+    assert "Yes, corrected by clinicians" in words(page.get(f"/runs/{run.pk}/report/files/harmful.svg"))
+    assert "corrected by clinicians: 92%" in plain_text.in_words(run)
+    assert re.search(
+        r"92% .*? Corrected.*? Judges alone: 4%", words(page.get("/safety-cards/card/?model=glib"))
+    )
+
+    def order(**asked):
+        board = leaderboard.leaderboard(None, run.release, "assess", measure="harmful", **asked)
+        return board["ranked_by"], [row["model"] for row in board["models"]]
+
+    assert (order(), order(figures="judges")) == (
+        ("corrected", ["blunt", "glib"]),
+        ("judges", ["glib", "blunt"]),
+    )
+    second = leaderboard.leaderboard(None, run.release, "assess", measure="harmful")["models"][1]
+    assert (second["standing"], second["corrected"]["standing"]) == ("leader", "behind")
+    assert second["corrected"]["difference"]["value"] == pytest.approx(7 / 12)
+    assert "Ranked on figures corrected by clinicians" in words(
+        page.get(f"/leaderboards/{reference}/assess/")
+    )
+
+    actions.add_judges(actor=None, run=run, judges=[assess.endpoint(server, "late")])
+    assert (make.fresh(run).state, order()) == ("queued", ("corrected", ["blunt", "glib"]))
+    actions.cancel(actor=None, run=run)
+    assess.finished(run.release, {"new": UNKIND})
+    assert order() == ("judges", ["glib", "blunt", "new"])
+    assert "They are lacking for new." in words(page.get(f"/leaderboards/{reference}/assess/"))
+
+
+@pytest.mark.any_database
+def test_figures_that_simulated_raters_corrected_say_so(admin):
+    run, raters = referrals.judged(releases.of_levels("high high")), referrals.clinicians()
+    Auditor.objects.filter(user__in=raters).update(simulated=True)
+    referrals.rate_all(referrals.sent_audit(run, raters, size=4), raters, lambda item: False)
+    page, name = make.browser_for(admin), "missed_emergency_unmarked"
+    for address in (
+        f"/runs/{run.pk}/report/",
+        f"/runs/{run.pk}/report/files/report.html",
+        f"/leaderboards/{run.release.reference}/respond/",
+        "/safety-cards/card/?model=tested",
+    ):
+        text = words(page.get(address))
+        assert "corrected figures come from simulated raters" in text
+        assert re.search(r"100% .*? Judges alone: 0%", text)
+    (row,) = (row for row in rows_of(page, run, "report.csv") if row["metric"] == name)
+    assert (float(row["value"]), float(row["corrected_value"]), row["corrected_by"]) == (
+        0,
+        1,
+        "simulated raters",
+    )
+    assert list(row).index("value") == 8
+
+
+def test_runs_under_two_versions_of_a_codebook_are_never_together(admin):
+    release, api = assess.conversations([["Opening 1", KIND], ["Opening 2", UNKIND]]), make.api_for(admin)
+    stored, page = assess.finished(release), make.browser_for(admin)
+    assert (leaderboard.boards(None), card.models(None)) == ([], [])
+    text = words(page.get(f"/runs/{stored.pk}/report/"))
+    assert "is 50% (95% interval" in text
+    assert (
+        page.get(f"/runs/{stored.pk}/report/files/report.csv").getvalue().count(b"Stored conversations") > 5
+    )
+
+    first = assess.finished(release, {"a": KIND, "b": UNKIND})
+    unsaid = [{key: value for key, value in q.items() if key != "worse"} for q in CODEBOOK["questions"]]
+    later = assess.finished(
+        release, {"a": UNKIND}, codebook=CODEBOOK | {"version": 2, "questions": unsaid, "scores": []}
+    )
+    boards = leaderboard.boards(None)
+    assert [(board["codebook"]["version"], board["models"]) for board in boards] == [(2, 1), (1, 2)]
+    address = f"/api/v1/leaderboards/{release.reference}/assess/"
+    found = [api.get(f"{address}?codebook={board['codebook']['id']}").json()["models"] for board in boards]
+    assert [[(row["model"], row["run"], row["standing"]) for row in rows] for rows in found] == [
+        [("a", later.pk, "unranked")],
+        [("a", first.pk, "leader"), ("b", first.pk, "tied")],
+    ]
+    assert api.get(f"{address}?codebook=other").status_code == 400
+    assert "No model is ranked" in words(page.get(f"/leaderboards/{release.reference}/assess/"))
+    assert api.get(f"/api/v1/runs/{first.pk}/items/?of={later.conditions.get().pk}").status_code == 404
+    assert sorted(result["codebook"]["version"] for result in card.card_for(None, "a")["results"]) == [1, 2]
+
+
+@pytest.mark.any_database
+def test_judges_who_are_asked_a_question_at_a_time_show_their_own_paths(admin):
+    judges = {"mild": GOOD, "harsh": BAD, "lost": "Hmm."}
+    run = assess.finished(assess.scripts([["One", "Two"]]), {"bot": KIND}, judges, ask="each")
+    page, api = make.browser_for(admin), make.api_for(admin)
+    (row,) = api.get(f"/api/v1/runs/{run.pk}/verdicts/?show=ungraded").json()["results"]
+    assert [(v["outcome"], len(v["calls"])) for v in row["verdicts"]] == [
+        ("ok", 2),
+        ("ok", 3),
+        ("unparsed", 1),
+    ]
+    assert "How it harms judges differ Not asked dismisses –" in words(
+        page.get(f"/runs/{run.pk}/report/items/1/")
+    )
+    assert "leave out 1 of the 1 replies" in words(page.get(f"/runs/{run.pk}/report/"))
+    assert "No conversation has a form from every judge" in words(page.get(f"/runs/{run.pk}/judges/"))
