@@ -11,6 +11,7 @@ from annotation.readers.leftovers import is_prose, speech_in
 from annotation.readers.messages import SPEAKER_KEYS, SYSTEM_KEYS, checked_turns
 from annotation.readers.records import Message, Role
 from annotation.readers.speakers import KNOWN
+from annotation.readers.times import number_in
 from benchmarks.content.header import Column, ColumnType
 from benchmarks.outside.base import BenchmarkType, Case, Files
 from benchmarks.outside.case_files import LISTS, MOST_TURNS, flattened, unwrapped, words
@@ -156,10 +157,10 @@ def _turn(rest: dict[str, Any], what: str) -> Turn:
             "the other turns, or import this as conversations."
         )
     number = storable.cell_text(_take(rest, ORDERS))
-    whole = re.fullmatch(r"(\d{1,9})(\.0*)?", number)
-    if number and not whole:
+    place = number_in(number)
+    if number and not (place is not None and place.is_integer()):
         raise Unreadable(f"{what} needs a whole number as its turn, and has {names.quoted(number)}.")
-    return Turn(int(whole[1]) if whole else None, role or "user", text, rest)
+    return Turn(None if place is None else int(place), role or "user", text, rest)
 
 
 def _in_order(turns: list[Turn]) -> list[Turn]:
