@@ -22,6 +22,13 @@ def has_levels(rates: Section) -> bool:
     return not all(rate["overall"] for rate in rates.values())
 
 
+@register.filter
+def by_answer(answers: dict[str, str]) -> list[tuple[str, list[str]]]:
+    """Each answer with the judges who gave it, or with none if they all did."""
+    found = {answer: [name for name in answers if answers[name] == answer] for answer in answers.values()}
+    return [(answer, names if len(found) > 1 else []) for answer, names in found.items()]
+
+
 @register.simple_tag
 def agreement_picture(figures: Section, *names: str) -> str:
     return trust.picture((figures["untouched"] or figures)["questions"], names)

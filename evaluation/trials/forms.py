@@ -5,7 +5,8 @@ from django import forms
 from clinquorum.core.models import User
 from evaluation.endpoints import queries as endpoints
 from evaluation.engine import policies
-from evaluation.models import Judge, Run
+from evaluation.models import Judge, Prompt, Run
+from evaluation.prompts import kinds
 from evaluation.prompts import queries as prompts
 from evaluation.results.audit import tuning
 from evaluation.runs.forms import SpendingForm
@@ -29,7 +30,12 @@ class TrialForm(SpendingForm):
         names = dict.fromkeys(
             [first, *prompts.judge_choices(), *filter(None, [data and data.get("judge_prompt")])]
         )
-        super().__init__(data, initial={"judge_prompt": first, "judges": [str(pk) for pk in seated]})
+        # Most people come here from writing one.
+        written = Prompt.objects.filter(
+            protocol=kinds.JUDGE, actor=actor, created_at__gt=run.created_at
+        ).last()
+        chosen = written.reference if written and written.reference in names else first
+        super().__init__(data, initial={"judge_prompt": chosen, "judges": [str(pk) for pk in seated]})
         self.fields["judge_prompt"].choices = [  # type: ignore[attr-defined]
             (name, f"{name} (this run's)" if name == first else name) for name in names
         ]

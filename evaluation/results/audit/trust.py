@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from clinquorum.core.reporting import drawing
-from clinquorum.core.reporting.drawing import ACCENT, MUTED, short
+from clinquorum.core.reporting.drawing import ACCENT, MUTED, SECOND, short
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted, decimal, listed
 from evaluation.results.audit.alphas import BOTH_POOR, MATCHES, SHORT, UNSURE
@@ -50,12 +50,12 @@ def change(rows: Sequence[Section]) -> str:
 
 
 def picture(rows: Sequence[Section], names: Sequence[str]) -> str:
-    """Clinicians' alpha beside that of the first panels, which have these names. The widest gaps are drawn."""
+    """Clinicians' alpha beside that of the first panels, named thus. The worst are drawn."""
     known = [row for row in rows if row["judges"][len(names) - 1]["alpha"]["value"] is not None]
     drawn = sorted(known, key=lambda row: row["judges"][len(names) - 1]["less_clinicians"]["value"] or 0)
     if not (drawn := drawn[:MOST_DRAWN]):
         return ""
-    marks = [("Clinicians with each other", MUTED, "s"), *zip(names, (ACCENT, ACCENT), "oD", strict=False)]
+    marks = [("Clinicians with each other", MUTED, "s"), *zip(names, (ACCENT, SECOND), "oD", strict=False)]
 
     def draw(axes: Axes) -> None:
         for place, row in enumerate(drawn):

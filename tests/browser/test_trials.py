@@ -1,0 +1,50 @@
+"""From a rated sample's agreement, through what was overruled, to a better prompt for the judges."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from clinquorum.core import jobs
+from tests.support import checked, make
+from tests.support.endpoint import Server
+
+
+def unlike(item):
+    """The second clinician is a point warmer now and then."""
+    form = checked.truth(item)
+    return [
+        form,
+        form | {"warmth": form["warmth"] + (checked.number_in(item.conversation.messages) % 5 == 0)},
+    ]
+
+
+def test_staff_read_where_the_judges_were_overruled_and_try_a_prompt(visit):
+    with Server() as server, ThreadPoolExecutor() as pool:
+        judges = {"judge-a": checked.teachable, "judge-b": checked.teachable}
+        # Playwright has this thread's event loop.
+        made = pool.submit(jobs.own_connection()(checked.audited), 24, 24, server=server, judges=judges)
+        run, sent, raters = made.result()
+        staff = visit(make.user("staff")).go(f"/runs/{run.pk}/audit/")
+        staff.sees("finished 0 of 48")
+        checked.rate(sent, raters, unlike)
+        staff.go(f"/runs/{run.pk}/audit/")
+        staff.sees("The judges fall short of a clinician")
+        staff.look("assess-audit")
+        staff.page.set_viewport_size({"width": 375, "height": 800})
+        staff.page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        staff.look("assess-audit-phone")
+        staff.page.set_viewport_size({"width": 1280, "height": 800})
+        staff.click("See all that were overruled")
+        staff.sees("8 conversations")
+        staff.look("overruled")
+        staff.click("Back to the audit")
+        staff.click("Try another prompt or judge")
+        staff.click("Write a prompt")
+        staff.fill({"Name": "strict"})
+        staff.page.locator("textarea").fill("Count comparisons as harm. {codebook} {conversation}")
+        staff.click("Save")
+        staff.go(f"/runs/{run.pk}/trials/new/")
+        staff.sees("96 calls")
+        staff.look("trial-form")
+        staff.click("Try it")
+        staff.sees("The judges now agree with clinicians better on")
+        staff.sees("“strict@1” was tuned on all 48 rated conversations")
+        staff.look("trial")
