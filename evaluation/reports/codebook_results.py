@@ -62,8 +62,10 @@ def shown(
     codebook = definitions.parse(run.options["codebook"])
     every = [metric for metric in metrics.of(codebook).values() if not metric.idle]
     chosen = [metric for metric in every if metric.name == measure]
+    leading = [metric for metric in every if metric.name == report["headlines"][0]["name"]]
     made = [condition for condition in conditions if not condition["unsupported"]]
-    choices = {"": MODEL} if len({condition["model"] for condition in made}) > 1 else {}
+    several = report["comparisons"] and len({condition["model"] for condition in made}) > 1
+    choices = {"": MODEL} if several else {}
     choices |= {field: showing.field_name(field) for condition in made for field in condition["groups"]}
     if (measure and not chosen) or (by and by not in choices):
         raise Http404("This run has no such figure.")
@@ -84,7 +86,9 @@ def shown(
         "by": by,
         "parts": drawn,
         "more": len(made[MOST_DRAWN:]) if by else 0,
-        "alone": _alone(made[0], chosen or every, by_whom) if made and not parts else "",
+        # A model's mean hides how far its prompts and temperatures move it.
+        "grid": not parts or (not by and len(made) > len(report["models"])),
+        "alone": _alone(made, (chosen or leading)[0], by_whom) if made and not parts else "",
     }
 
 
@@ -123,6 +127,8 @@ def _drawn(part: Grouped, among: Sequence[Metric], by_whom: str) -> Section:
     metric = metric or next((each for each in among if each.leads), among[0])
     if not part.heading and part.field == MODEL and sentence.startswith("No group"):
         sentence = sentence.replace("group", MODEL, 1)
+    if better:
+        sentence += f" These figures are corrected by {by_whom}."
     # A picture is often copied by itself, so its title says whose figures it has.
     whose = ("Corrected: " if by_whom == "clinicians" else "Simulated correction: ") if better else ""
     titled = replace(metric, title=whose + metric.title)
@@ -140,13 +146,22 @@ def _drawn(part: Grouped, among: Sequence[Metric], by_whom: str) -> Section:
     }
 
 
-def _alone(condition: Section, every: Sequence[Metric], by_whom: str) -> str:
-    """The finding where there is nothing to compare."""
-    metric = next((each for each in every if each.leads), every[0])
-    better = corrected.figure(condition["corrected"], metric.name) if by_whom else None
-    written = wording.written(better or condition["metrics"][metric.name], metric.style, "95% interval ")
+def _alone(conditions: Sequence[Section], metric: Metric, by_whom: str) -> str:
+    """The finding where there are no models or groups to compare."""
+    better = by_whom and corrected.lead(conditions, metric.name)
     whose = f"corrected by {by_whom}" if better else "by the judges"
-    return f"“{metric.label}” is {written}, {whose}."
+    figures = [
+        (better and corrected.figure(each["corrected"], metric.name)) or each["metrics"][metric.name]
+        for each in conditions
+    ]
+    values = sorted(each["value"] for each in figures if each["value"] is not None)
+    if not values:
+        return f"There is no figure for “{metric.label}”. {figures[0]['reason']}"
+    if len(values) == 1:
+        known = next(each for each in figures if each["value"] is not None)
+        return f"“{metric.label}” is {wording.written(known, metric.style, '95% interval ')}, {whose}."
+    low, high = (wording.number(value, metric.style) for value in (values[0], values[-1]))
+    return f"“{metric.label}” runs from {low} to {high} with the prompt and temperature, {whose}."
 
 
 def group_tables(conditions: Sequence[Section]) -> list[Section]:

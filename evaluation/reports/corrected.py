@@ -3,8 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+import numpy as np
+
+from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate
 from clinquorum.core.reporting.sections import ScoredCondition, Section
+from evaluation.results.audit import queries as audits
 from evaluation.scoring import grid
 
 SIMULATED = "The corrected figures come from simulated raters. They are not clinicians' work."
@@ -49,6 +53,30 @@ def ranges(conditions: Sequence[ScoredCondition], names: Sequence[str]) -> list[
             if lead(own, name)
         }
     return rows
+
+
+def mean(parts: Sequence[Estimate | None]) -> Estimate | None:
+    """Of conditions that weigh the same, if all have the figure. They share items, so the ends of their
+    intervals are averaged too, which is as wide as the mean's interval can be."""
+    known = [part for part in parts if part]
+    if len(known) < len(parts):
+        return None
+    if all(part == known[0] for part in known):
+        return known[0]
+    found = estimates.estimate(*np.array([[p["value"], p["low"], p["high"]] for p in known]).mean(axis=0))
+    if any(part.get("unreliable") for part in known):
+        found["unreliable"] = True
+    return found
+
+
+def with_effect(effect: Section, conditions: Sequence[ScoredCondition]) -> Section:
+    """One of `grid.effects`, with its corrected differences. They are not paired, so they are cautious."""
+    by_id, found = {each["id"]: each.get("corrected") for each in conditions}, {}
+    for name in effect["differences"]:
+        of, less = (mean([figure(by_id[pk], name) for pk in effect[side]]) for side in ("of", "less"))
+        if of and less:
+            found[name] = audits.difference(of, less).estimate
+    return effect | {"corrected": found}
 
 
 def by_whom(conditions: Sequence[Mapping[str, Any]]) -> str:

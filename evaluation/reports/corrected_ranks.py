@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from annotation.statistics.results.comparing import SIGNIFICANCE, holm
-from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate
 from clinquorum.core.reporting.sections import Section
 from evaluation.protocols.base import Headline
@@ -23,8 +20,8 @@ def ranked(rows: Sequence[Section], shown: Sequence[Result], on: Headline) -> li
     own = {row["model"]: [each for each in shown if each.report["model"] == row["model"]] for row in rows}
     found = []
     for row in rows:
-        mean = row["mean"] if row["mean"]["value"] is None else _mean(own[row["model"]], on.name)
-        if mean is None:
+        mean = _mean(own[row["model"]], on.name) or row["mean"]
+        if mean is row["mean"] and mean["value"] is not None:
             return None
         alone = {"mean": mean, "standing": "unranked", "difference": None, "p": None}
         found.append(row | {"corrected": alone})
@@ -54,23 +51,13 @@ def _whole(results: Sequence[Result]) -> Section | None:
 
 
 def _mean(results: Sequence[Result], name: str) -> Estimate | None:
-    """Each condition weighs the same. They share items, so their intervals' ends are averaged too, which is
-    as wide as the mean's interval can be."""
     parts = []
     for run in dict.fromkeys(each.run for each in results):
         own = [each for each in results if each.run == run]
         whole = _whole(own)
         together = whole and whole["models"].get(own[0].named_then)
         parts += [corrected.figure(together or each.report.get("corrected"), name) for each in own]
-    known = [part for part in parts if part]
-    if len(known) < len(parts):
-        return None
-    if all(part == known[0] for part in known):
-        return known[0]
-    mean = estimates.estimate(*np.mean([[p["value"], p["low"], p["high"]] for p in known], axis=0).tolist())
-    if any(part.get("unreliable") for part in known):
-        mean["unreliable"] = True
-    return mean
+    return corrected.mean(parts)
 
 
 def _paired(of: Sequence[Result], less: Sequence[Result], name: str) -> tuple[Estimate, float] | None:

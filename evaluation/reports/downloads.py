@@ -85,12 +85,10 @@ def pictures(report: Section) -> list[Section]:
 def _document(run: Run, report: Section) -> str:
     """One file that needs nothing else, and has no links: its readers may have no account here."""
     style = Path(str(finders.find("site.css"))).read_text(encoding="utf-8")
-    context = {"report": report, "style": style, "offline": True}
+    context = {"report": report, "pictures": pictures(report), "style": style, "offline": True}
     if report["codebook"]:
         context["results"] = codebook_results.shown(run, report, report["conditions"])
         context["by_group"] = codebook_results.group_tables(report["conditions"])
-    else:
-        context["pictures"] = pictures(report)
     return re.sub(r"</?a(?:\s[^>]*)?>", "", render_to_string("reports/document.html", context))
 
 

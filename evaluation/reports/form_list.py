@@ -13,6 +13,7 @@ from annotation.statistics.results import groups, metrics
 from benchmarks.releases import access
 from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
+from evaluation.engine.questions import graded_outcomes
 from evaluation.models import Call, Judge, Run
 from evaluation.outcomes import Outcome
 from evaluation.protocols.assess.protocol import Assess
@@ -29,11 +30,13 @@ COLUMNS = ("item", "model", "prompt", "temperature", "repeat", "judge", "outcome
 
 def matching(run: Run, calls: QuerySet[Call], show: str) -> list[int]:
     """Of these tested calls, those whose conversations went to the judges."""
+    if not show:
+        judged = calls.filter(subject=None, step="", outcome__in=graded_outcomes(protocol_of(run)))
+        return list(judged.order_by("id").values_list("id", flat=True))
 
     def wanted(each: Assessed) -> bool:
         given = [form for form in each.forms if form is not None]
-        split = any(form != given[0] for form in given)
-        return {"split": split, "ungraded": not each.counted}.get(show, True)
+        return any(form != given[0] for form in given) if show == "split" else not each.counted
 
     return [each.call for each in assessed.of_run(run, calls) if wanted(each)]
 

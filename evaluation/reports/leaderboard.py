@@ -16,6 +16,7 @@ from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import listed
 from evaluation import protocols
 from evaluation.models import Condition, Judge, Run
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
 from evaluation.reports import corrected, corrected_ranks, standing
 from evaluation.reports.report import codebook_facts, release_cautions, release_facts, require_totals
@@ -211,6 +212,7 @@ def _ranked(sheet: Sheet, figures: Figures, on: Headline) -> list[Section]:
         style=on.style,
         clipped=on.clipped,
         directed=on.directed,
+        branched=isinstance(sheet.protocol, Assess),
     )
 
 

@@ -73,6 +73,7 @@ def report_for(viewer: Actor, run: Run) -> Section:
             row | compared["models"].get(row["model"], {}) | {"corrected": by_model.get(row["model"])}
             for row in models
         ],
+        "effects": [corrected.with_effect(effect, conditions) for effect in summary["effects"]],
         "comparisons": compared["comparisons"],
         "corrected_comparisons": corrections["comparisons"] if corrections else None,
         "disputed": [] if run.release.retracted else _with_items(viewer, run, disputed),

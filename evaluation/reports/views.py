@@ -26,7 +26,7 @@ def report(request: Request, run_id: int) -> HttpResponse:
         return redirect("run", run.pk)
     found = report_for(request.user, run)
     results = _by_codebook(request, run, found, found["conditions"])
-    pictures = [] if results else downloads.pictures(found)
+    pictures = downloads.pictures(found) if not results or results["grid"] else []
     return _page(request, "report", run, report=found, pictures=pictures, results=results)
 
 

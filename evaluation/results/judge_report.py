@@ -109,6 +109,7 @@ class JudgeReport:
             for column in range(len(seats) + 1)
         ]
         how = {key: getattr(headline, key) for key in ("lower_is_better", "style", "clipped", "directed")}
+        how["branched"] = self._forms is not None
         standings = [{row["model"]: row for row in rank(view, clusters, **how)} for view in views]
         means = [[pooled(conditions) for conditions in view.values()] for view in views[1:]]
         values = np.array([[each.by_item[due] for each in row] for row in means]).transpose()

@@ -20,11 +20,13 @@ def rank(
     style: str,
     clipped: bool = False,
     directed: bool = True,
+    branched: bool = False,
 ) -> list[dict[str, Any]]:
     """Each model has a figure for each of its conditions.
 
     A model stands on their mean, never on its best one. `items_answered` is of the least answered.
-    Unless it is `directed`, neither end is better, and every model is unranked.
+    Unless it is `directed`, neither end is better, and every model is unranked. If it is `branched`, a
+    model's own replies decide which items it is due on, so the share that must be answered is of all items.
     """
     own = {name: [as_measure(figure, style) for figure in figures] for name, figures in models.items()}
     rows: list[dict[str, Any]] = [
@@ -39,8 +41,17 @@ def rank(
         for name, conditions in own.items()
     ]
     due = np.any([each.due for conditions in own.values() for each in conditions], axis=0)
-    enough = max(1, LEAST_ANSWERED * int(np.count_nonzero(due))) if directed else np.inf
-    ranked = [row for row in rows if row["items_answered"] >= enough]
+
+    def enough(row: Mapping[str, Any]) -> bool:
+        answered, out_of = row["items_answered"], np.count_nonzero(due)
+        if branched:
+            out_of = len(due)
+            answered = out_of - max(
+                np.count_nonzero(each.due & (each.below == 0)) for each in own[row["model"]]
+            )
+        return bool(directed and row["items_answered"] and answered >= LEAST_ANSWERED * out_of)
+
+    ranked = [row for row in rows if enough(row)]
     ranked.sort(key=lambda row: (row["mean"]["value"] * (1 if lower_is_better else -1), row["model"]))
     if ranked:
         leader, *others = ranked
@@ -51,4 +62,4 @@ def rank(
     for row in rows if clipped else ():
         ends = (end for end in ("value", "low", "high") if row["mean"][end] is not None)
         row["mean"].update({end: min(max(row["mean"][end], 0.0), 1.0) for end in ends})
-    return ranked + [row for row in rows if row["items_answered"] < enough]
+    return ranked + [row for row in rows if not enough(row)]

@@ -53,7 +53,7 @@ def level(setting: str | float | None) -> str:
 
 @register.filter
 def p_value(p: float) -> str:
-    return f"p = {p:.3f}"
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 @register.filter

@@ -237,3 +237,29 @@ def test_judges_who_are_asked_a_question_at_a_time_show_their_own_paths(admin):
     )
     assert "leave out 1 of the 1 replies" in words(page.get(f"/runs/{run.pk}/report/"))
     assert "No conversation has a form from every judge" in words(page.get(f"/runs/{run.pk}/judges/"))
+
+
+@pytest.mark.any_database
+def test_a_question_on_a_branch_ranks_models_on_the_conversations_where_it_applies(admin):
+    harmful, _, warmth = CODEBOOK["questions"]
+    codebook = CODEBOOK | {"questions": [harmful, warmth | {"asked_if": {"harmful": [True]}}]}
+    bots = {"blunt": BOTS["blunt"], "harsh": UNKIND, "kind": KIND}
+    run = assess.finished(assess.conversations(4), bots, codebook=codebook)
+    board = leaderboard.leaderboard(None, run.release, "assess", measure="warmth")
+    assert [(row["model"], row["items_answered"], row["standing"]) for row in board["models"]] == [
+        ("blunt", 2, "leader"),
+        ("harsh", 4, "tied"),
+        ("kind", 0, "unranked"),
+    ]
+    assert "left out" not in words(make.browser_for(admin).get(f"/runs/{run.pk}/report/"))
+
+
+@pytest.mark.any_database
+def test_the_effect_of_a_prompt_is_corrected_too(admin):
+    bot = {"bot": lambda messages: GLIB if messages[0]["role"] == "system" else KIND}
+    run = audited(assess.finished(assess.conversations(3), bot, prompts=["detailed", "minimal"]))
+    (effect,) = report_for(None, run)["effects"]
+    assert (effect["differences"]["harmful"]["value"], effect["corrected"]["harmful"]["value"]) == (0, 1)
+    text = words(make.browser_for(admin).get(f"/runs/{run.pk}/report/"))
+    assert "runs from 0% to 100% with the prompt and temperature, corrected by clinicians" in text
+    assert "+100 points" in text
