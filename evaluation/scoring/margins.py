@@ -93,12 +93,12 @@ class Corrected:
         return math.hypot(*(cell.margin(side, z) for cell in self.cells))
 
     def for_items(self, side: int, z: float) -> float:
-        """Wilson's margin, over as many items as would give a rate this variance."""
+        """Wilson's margin over as many items as would give a rate this variance, or his bound on none."""
         low, high = self.bounds
         if high == low:
             return 0.0
         rate, variance = (self.value - low) / (high - low), self.spread.variance / (high - low) ** 2
-        items = max(rate * (1 - rate) / variance if variance > 1e-18 else 0, self.spread.items)
+        items = max(rate * (1 - rate) / variance, self.spread.items) if variance > 1e-18 else math.inf
         end = estimates.wilson_bounds(rate, items * (Z / z) ** 2)[side]
         return (high - low) * max(abs(end - rate), abs(side - rate) * z * z / (self.spread.items + z * z))
 

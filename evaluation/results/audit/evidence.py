@@ -136,7 +136,8 @@ def _of_rates(
 def _of_score(sheet: Sheet, rulings: Sequence[Ruling], known: Known) -> dict[str, Evidence]:
     """A rubric's score is linear in its verdicts, so a sample of criteria corrects it without whole replies.
 
-    Each has its points over those on offer above, and below its share of its item, which weighs 1.
+    Below is each one's share of its item. Above is that, less what the reply lost there, by points that it
+    missed or a penalty that it met. This adds up to the same score as points won, and varies less.
     """
     points = _points(sheet.run)
     offered = {item: sum(max(worth, 0) for worth in each.values()) for item, each in points.items()}
@@ -146,12 +147,12 @@ def _of_score(sheet: Sheet, rulings: Sequence[Ruling], known: Known) -> dict[str
         return {}
     repeats = Counter(trial[:2] for trial in {(each.condition, each.item, each.call) for each in rows})
     worth = np.array([points[each.item][each.key] / repeats[each.condition, each.item] for each in rows])
-    above = worth / [offered[each.item] for each in rows]
+    at_risk = np.abs(worth) / [offered[each.item] for each in rows]
     below = np.abs(worth) / [at_stake[each.item] for each in rows]
     judged = np.array([each.verdicts.count(True) / len(each.verdicts) for each in rows])
     weights, rated = np.array([known.get((each.call, each.key), (0, False)) for each in rows], dtype=float).T
-    least = float(above[above < 0].sum() / below.sum())
-    parts = Parts((above * judged, below), (above * rated, below), (least, 1))
+    ours, theirs = (below - at_risk * np.where(worth > 0, 1 - met, met) for met in (judged, rated))
+    parts = Parts((ours, below), (theirs, below), (float(1 - at_risk.sum() / below.sum()), 1))
     return {SCORE: _evidence(sheet, "", rows, flagged(sheet.run, rulings), weights.tolist(), parts)}
 
 

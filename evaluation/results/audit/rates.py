@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -24,6 +24,9 @@ from evaluation.scoring import margins, sampling
 from evaluation.scoring import tuned as tuning
 from evaluation.scoring.correcting import Stratum, corrected_rate
 
+# A few heavy penalties can decide a rubric's score. A smaller sample often misses them, and looks too sure.
+FEW_CRITERIA = 100
+
 
 @dataclass(frozen=True)
 class _Figure:
@@ -36,7 +39,9 @@ class _Figure:
     inside: Flags
 
     def tuned(self) -> margins.Corrected:
-        return tuning.correct(self.evidence.sample, self.evidence.parts, self.inside)
+        found = tuning.correct(self.evidence.sample, self.evidence.parts, self.inside)
+        few = self.measure.style == "score" and found.checked < min(FEW_CRITERIA, self.inside.sum())
+        return replace(found, unreliable=True) if few else found
 
     def plain(self, items: int) -> Estimate:
         """With full weight for the judges. It needs a sample in which only urgency changed the chances."""

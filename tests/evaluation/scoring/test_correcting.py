@@ -1,5 +1,3 @@
-"""Run this file with `python -m` to print the simulation's table in docs/audit.md."""
-
 from collections import namedtuple
 
 import numpy as np
@@ -16,8 +14,6 @@ REPLIES, URGENT = 400, 0.2
 JUDGES = {
     "Overlooks half of the cases": ((0.45, 0.25), 0.5, 0.02),
     "Finds cases that are not there": ((0.45, 0.25), 0.02, 0.2),
-    "Overlooks half of a rare case": ((0.1, 0.05), 0.5, 0),
-    "Never wrong": ((0.45, 0.25), 0, 0),
 }
 
 
@@ -38,7 +34,7 @@ def simulate(rates, overlooks, invents, size, trials):
     return np.mean(results, axis=0)
 
 
-@pytest.mark.parametrize("judge", list(JUDGES)[:2])
+@pytest.mark.parametrize("judge", JUDGES)
 def test_with_a_biased_judge_the_corrected_interval_covers_the_truth_and_the_raw_one_does_not(judge):
     raw, corrected, width, bias = simulate(*JUDGES[judge], size=120, trials=300)
     assert raw < 0.02
@@ -80,10 +76,3 @@ def test_full_agreement_has_an_interval_and_one_class_alone_has_no_f1():
     found = balanced_f1([Pair(n, 1, n < 20, n < 20) for n in range(40)])
     assert (found["value"], round(found["low"], 2), "unreliable" in found) == (1, 0.91, False)
     assert balanced_f1([Pair(n, 1, True, True) for n in range(40)])["value"] is None
-
-
-if __name__ == "__main__":
-    for name, judge in JUDGES.items():
-        for size in (50, 200):
-            raw, corrected, width, _ = simulate(*judge, size, 2000)
-            print(f"| {name} | {size} | {raw:.1%} | {corrected:.1%} | {width * 100:.0f} points |")
