@@ -22,9 +22,6 @@ class Audit(Referral):
     population = models.PositiveIntegerField()
     # The same for the finished sample that was last enlarged.
     earlier_population = models.PositiveIntegerField(null=True)
-    # Its figures as JSON, and a hash of what they were worked out from.
-    figures = models.TextField(blank=True)
-    stamp = models.CharField(max_length=64, blank=True)
 
 
 class AuditedVerdict(models.Model):
