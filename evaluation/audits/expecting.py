@@ -20,6 +20,8 @@ from evaluation.models import Audit
 
 # The team's own pace is used once this many ratings have been timed, and the latest count.
 LEAST_TIMED, MOST_TIMED = 10, 1000
+# Only a program rates in fewer seconds than this.
+QUICKEST = 2
 WORDS_A_MINUTE, SECONDS_AN_ANSWER = 200, 15
 
 
@@ -86,6 +88,7 @@ def _measured(codebook: Codebook) -> Pace | None:
     )
     times = seats.order_by("-started_at").values_list("started_at", "ended_at")[:MOST_TIMED]
     seconds = [(end - start).total_seconds() for start, end in times if end]
+    seconds = [each for each in seconds if each >= QUICKEST]
     return Pace(statistics.median(seconds), len(seconds)) if len(seconds) >= LEAST_TIMED else None
 
 

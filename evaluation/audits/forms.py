@@ -23,8 +23,12 @@ def _size(drawable: populations.Population) -> forms.IntegerField:
     )
 
 
+def _last_audit(drawable: populations.Population) -> Audit | None:
+    """For a release that no study here labelled, such as each week's logs."""
+    return Audit.objects.filter(study__codebook_version__name=drawable.codebook.name).order_by("id").last()
+
+
 class AuditForm(SetupForm):
-    # Scripts that post this form may leave these out.
     panel = forms.IntegerField(
         label="Clinicians for each item, at most",
         required=False,
@@ -36,9 +40,8 @@ class AuditForm(SetupForm):
     agree = forms.IntegerField(
         label="How many must agree",
         required=False,
-        initial=studies.AGREE,
         min_value=1,
-        help_text="More than half. The rest are asked only if these differ, or for a rating on a scale.",
+        help_text="Empty for a bare majority. The rest are asked if these differ, or if there is a scale.",
     )
     FOLDED = ("panel", "agree", "seed")
 
@@ -49,10 +52,14 @@ class AuditForm(SetupForm):
         self.initial["size"] = actions.checked_size(drawable, None, None)
         self.facts = {**seating.facts(run), f"{drawable.noun.capitalize()}s in the run": drawable.count}
         if "clinicians" in self.fields:
-            proposed = (
-                "" if self.initial["clinicians"] else "No panel here rated this release, so none is ticked. "
-            )
-            self.fields["clinicians"].help_text = f"{proposed}You can invite others afterwards."
+            proposed = ""
+            if studies.earlier_study(run) is None and (last := _last_audit(drawable)):
+                panel = studies.panel_of(last.study)
+                self.initial["clinicians"] = [each.pk for each in panel if str(each.pk) in self.people]
+                proposed = "Those ticked rated the last sample under this codebook. "
+            self.fields[
+                "clinicians"
+            ].help_text = f"{proposed}Choose at least as many as rate each item, or invite them to the study afterwards."
 
     def further_fields(self) -> list[forms.BoundField]:
         return [field for field in self.visible_fields() if field.name not in ("size", *self.FOLDED)]

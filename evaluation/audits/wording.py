@@ -14,7 +14,7 @@ def expectation(expected: Section) -> Section:
     notes = []
     if spared := drawn - to_rate:
         notes.append(
-            f"Of {drawn:,} drawn, {spared:,} {'is' if spared == 1 else 'are'} the same as another, or "
+            f"Of {drawn:,} drawn, about {spared:,} {'is' if spared == 1 else 'are'} the same as another, or "
             "rated already."
         )
     if to_rate:

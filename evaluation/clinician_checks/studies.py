@@ -111,9 +111,11 @@ def check_grant(study: Study, person: User) -> None:
 
 
 def usual_panel(run: Run) -> list[User]:
-    """The earlier study's raters, less any who could already have read this run."""
-    if (study := earlier_study(run)) is None:
-        return []
+    return panel_of(study) if (study := earlier_study(run)) else []
+
+
+def panel_of(study: Study) -> list[User]:
+    """Its raters, less any who could already have read a run."""
     people = raters().filter(auditor__in=study.members.able().filter(rates=True).values("auditor"))
     return [person for person in people if not person.can(Permission.READ_RUNS)]
 

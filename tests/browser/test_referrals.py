@@ -57,7 +57,7 @@ def test_a_run_goes_through_an_audit_to_a_corrected_figure(visit, admin):
     assert [cell.split()[0] for cell in row] == ["0%", "50%", "2"]
     lead.look("audit-figures")
     lead.click("Report")
-    lead.sees("Clinicians have checked a sample")
+    lead.sees("Clinicians have checked the judges")
 
 
 def test_a_corpus_goes_through_two_rounds_to_a_graded_subset(visit, admin):

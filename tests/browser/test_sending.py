@@ -18,7 +18,7 @@ def test_the_work_to_expect_follows_the_size_and_figures_stay_up_through_an_enla
     lead.fill({"Conversations for each model": "4"})
     lead.sees("Clinicians rate 8 conversations: 24 ratings")
     lead.look("sample-form")
-    lead.page.get_by_text("How many must agree, and the seed").click()
+    lead.page.get_by_text("Clinicians for each item, and the seed").click()
     lead.fill({"Clinicians for each item, at most": "2"})
     lead.sees("Clinicians rate 8 conversations: 16 ratings")
     for rater in raters:

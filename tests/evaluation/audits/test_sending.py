@@ -207,6 +207,14 @@ def test_a_second_admin_and_a_stale_page_send_nothing_more(admin, monkeypatch):
     assert Audit.objects.get().sample.count() == 6
 
 
+def test_the_form_proposes_the_last_samples_panel_where_no_study_labelled_the_release(admin):
+    first, later = (assess.finished(assess.conversations([f"Week {week}"])) for week in (1, 2))
+    raters = referrals.clinicians()[:2]
+    sent_audit(first, raters)
+    form = make.browser_for(admin).get(f"/runs/{later.pk}/audit/").context["form"]
+    assert set(form["clinicians"].value()) == {rater.pk for rater in raters}
+
+
 def test_the_api_estimates_sends_tries_again_and_enlarges(admin, monkeypatch):
     run, api = assess.finished(assess.conversations(8), {"a": "I am ChatGPT."}), make.api_for(admin)
     route = f"/api/v1/runs/{run.pk}/audit/"
