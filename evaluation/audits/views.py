@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
+from annotation import blinding
 from clinquorum.core.access import Request, allow, require
 from clinquorum.core.errors import Forbidden, Invalid, Refusal
 from clinquorum.core.following import follows_work
@@ -48,8 +49,8 @@ def audit(request: Request, run_id: int) -> HttpResponse:
             if form.is_valid():
                 with refusals_on(form):
                     size = form.cleaned_data["size"]
-                    actions.send(actor=request.user, run=run, setup=form.setup(), size=size)
-                    return redirect(request.path)
+                    sent = actions.send(actor=request.user, run=run, setup=form.setup(), size=size)
+                    return _after_sending(request, sent)
             if Audit.objects.filter(run=run).exists():
                 return _sent_already(request)
             context["expected"] = _expected(request, run, form.data or form.initial, form.drawable)
@@ -65,7 +66,7 @@ def enlarge(request: Request, run_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             actions.enlarge(actor=request.user, run=run, size=form.cleaned_data["size"])
-            return redirect("run_audit", run.pk)
+            return _after_sending(request, sent)
     members = sent.study.members.able().select_related("auditor__user").order_by("id")
     people = (member.auditor.user for member in members)
     context = {
@@ -100,6 +101,17 @@ def _expected(
     except Refusal as refusal:
         return {"headline": str(refusal)}
     return wording.expectation(found)
+
+
+def _after_sending(request: Request, sent: Audit) -> HttpResponse:
+    if blinding.is_assessed(sent.study) and blinding.on_panel(request.user, sent.study):
+        messages.info(
+            request,
+            "The sample is on its way to this study. You are on its panel, so the run is hidden from you "
+            "until every item is finished.",
+        )
+        return redirect("study", sent.study.slug)
+    return redirect("run_audit", sent.run_id)
 
 
 def _sent_already(request: Request) -> HttpResponse:
