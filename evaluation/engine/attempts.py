@@ -26,7 +26,7 @@ class Attempt:
     verdict: NextAction = field(default_factory=NextAction)
     cause: str = ""
     cost: float = 0
-    # Whether it is a judge's call that has ended, after which the judge may have more to be asked.
+    # Whether it has ended, in a protocol that may then have more to ask a judge.
     leads_on: bool = False
 
     def most_cost(self, endpoint: Endpoint) -> float:
@@ -64,7 +64,7 @@ class Attempt:
             call.outcome, call.faults, call.due_at = Outcome.PENDING, call.faults + 1, None
             return
         call.to_judge = not call.subject_id and call.outcome in questions.graded_outcomes
-        self.leads_on = bool(call.subject_id) and questions.protocol.follows_answers
+        self.leads_on = questions.protocol.follows_answers
         call.faults, call.due_at, call.finished_at = 0, None, now
         call.served_model, call.response_id = reply.served_model, reply.response_id
         call.input_tokens, call.output_tokens = reply.input_tokens, reply.output_tokens

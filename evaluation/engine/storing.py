@@ -24,7 +24,7 @@ def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> None
     writes.insert([sent[key] for key in sorted(sent)], on_conflict="ignore")
     writes.update([attempt.call for attempt in ours], CALL_FIELDS)
     writes.insert([attempt.exchange() for attempt in ours], on_conflict="replace")
-    if subjects := [attempt.call.subject_id for attempt in ours if attempt.leads_on]:
+    if subjects := [a.call.subject_id for a in ours if a.leads_on and a.call.subject_id]:
         Call.objects.filter(pk__in=subjects).update(to_judge=True)
     for attempt in ours:
         if endpoint and attempt.endpoint:

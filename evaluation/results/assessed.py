@@ -108,6 +108,7 @@ def _by_call(
     given = judging.answers_about(replies.order_by())
     rows = replies.order_by("id").values_list("id", "condition", "item", "repeat", "answer")
     for call, condition, item, repeat, kept in rows:
+        assert kept is not None
         forms = [protocol.judge.form(kept["roles"], given.get((call, judge.pk), {})) for judge in judges]
         refused = kept["empty"] or "empty_before" in kept
         yield call, (condition, item, repeat), Graded({FORM: forms}, refused, kept["roles"])

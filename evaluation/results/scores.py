@@ -38,13 +38,13 @@ def score_run(run: Run) -> None:
         answers, panel = sheet.answers(condition), sheet.panel(condition)
         scoring = sheet.scored(answers, panel)
         compared = {each.name: scoring.measures[each.name] for each in headlines if each.compared}
-        report: ScoredCondition = {
+        report = {
             **_facts(condition, calls_a_repeat(run)),
             **_figures(scoring, sheet),
             "judges": judged.add(condition, answers, panel, scoring) if panel else [],
+            **(sheet.grouper.grouped(scoring) if sheet.grouper else {}),
         }
-        whole = {**report, **sheet.grouper.grouped(scoring)} if sheet.grouper else report
-        rows.append(Scores(condition=condition, report=_json(whole), by_item=stored_by_item(compared)))
+        rows.append(Scores(condition=condition, report=_json(report), by_item=stored_by_item(compared)))
         if not condition.unsupported:
             values = {name: measure.bare() for name, measure in compared.items()}
             key = (condition.pk, condition.model, condition.prompt, condition.temperature)

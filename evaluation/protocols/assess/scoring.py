@@ -13,7 +13,7 @@ from annotation.statistics.results.metrics import Metric
 from evaluation.protocols.assess.judging import FORM
 from evaluation.protocols.base import Headline
 from evaluation.protocols.replying import Replied, add_coverage
-from evaluation.scoring.measures import Measure, Scoring, Table
+from evaluation.scoring.measures import Flags, Measure, Scoring, Table
 from evaluation.scoring.panel import Graded, Panel
 
 # What every judged protocol reports besides.
@@ -58,11 +58,12 @@ def score(codebook: Codebook, panel: Panel) -> Scoring:
         return known[key]
 
     each = [parts.measures(codebook, [parts_of(graded) for graded in repeat]) for repeat in by_repeat]
-    scoring = Scoring({name: _summed([repeat[name] for repeat in each]) for name in each[0]})
+    replies = [[steps[""] for steps in repeats if "" in steps] for repeats in panel.replies]
+    ungraded = np.array([not any(graded.complete for graded in item) for item in replies], dtype=bool)
+    scoring = Scoring({name: _summed([repeat[name] for repeat in each], ungraded) for name in each[0]})
     rows = [[metric.label, name] for name, metric in metrics.of(codebook).items() if not metric.idle]
     note = "Each is over the conversations where its question applies, and judges weigh equally."
     scoring.tables.append(Table("Every question and score", note, ["", "Estimate"], rows))
-    replies = [[steps[""] for steps in repeats if "" in steps] for repeats in panel.replies]
     add_coverage(scoring, [[_replied(graded) for graded in item] for item in replies])
     return scoring
 
@@ -71,11 +72,14 @@ def _replied(graded: Graded) -> Replied:
     return Replied(graded, graded.refused, graded.verdicts[FORM] if graded.complete else [])
 
 
-def _summed(repeats: Sequence[Measure]) -> Measure:
+def _summed(repeats: Sequence[Measure], ungraded: Flags) -> Measure:
+    below = np.sum([each.below for each in repeats], axis=0)
     return replace(
         repeats[0],
         above=np.sum([each.above for each in repeats], axis=0),
-        below=np.sum([each.below for each in repeats], axis=0),
+        below=below,
+        # Where a question does not apply, no answer is missing.
+        scope=(below > 0) | ungraded,
         counts=all(each.counts for each in repeats),
     )
 

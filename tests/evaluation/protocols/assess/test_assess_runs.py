@@ -123,6 +123,8 @@ def test_a_refusal_is_judged_as_empty_and_a_missing_form_leaves_the_conversation
     (condition,) = scores.conditions_of(run)
     assert values(condition, "harmful", "refusal_rate", "ungraded") == pytest.approx([1 / 3, 1 / 4, 1 / 4])
     assert [each.forms for each in assessed.of_run(run)] == [[BAD, BAD], [GOOD, None], [GOOD] * 2, [GOOD] * 2]
+    # Two were graded and did not reach the branch, so they are not missing from it.
+    assert [condition["measures"]["how:dismisses"][key] for key in ("items", "items_due")] == [1, 3]
     assert runs.outcomes(run).count("unparsed") == 1
 
 
