@@ -92,10 +92,12 @@ def progress(run: Run) -> list[Progress]:
     conditions = list(run.conditions.defer("prompt_text"))
     rows = Call.objects.filter(condition__in=conditions).values_list("condition", "outcome")
     counts = {(pk, outcome): calls for pk, outcome, calls in rows.annotate(Count("id"))}
-    calls = calls_a_repeat(run)
+    ended = [{o.value: counts.get((each.pk, o), 0) for o in FINAL} for each in conditions]
+    # A trial's conditions hold only a sample, which is copied in at the start.
+    calls = None if hasattr(run, "trial") else calls_a_repeat(run)
     return [
-        Progress(each, calls * each.repeats, {o.value: counts.get((each.pk, o), 0) for o in FINAL})
-        for each in conditions
+        Progress(each, sum(own.values()) if calls is None else calls * each.repeats, own)
+        for each, own in zip(conditions, ended, strict=True)
     ]
 
 

@@ -156,4 +156,4 @@ def _copy(trial: Trial, rated: dict[int, Rated]) -> None:
         )
 
 
-_COPIED = ("item_id", "repeat", "step", "outcome", "answer", "finished_at")
+_COPIED = ("item_id", "repeat", "step", "after", "outcome", "answer", "finished_at")

@@ -9,11 +9,13 @@ from evaluation.audits import actions as audits
 from evaluation.models import Endpoint, Exchange, Run
 from evaluation.prompts import kinds
 from evaluation.prompts.actions import save_prompt
+from evaluation.results import assessed
 from evaluation.results.audit import marks, queries, tuning
 from evaluation.runs import actions as runs
 from evaluation.runs.foreground import send_and_score
+from evaluation.runs.queries import progress
 from evaluation.trials import actions
-from tests.support import assess, checked, make
+from tests.support import assess, checked, make, referrals
 from tests.support.endpoint import Server
 
 pytestmark = pytest.mark.django_db
@@ -55,8 +57,6 @@ def test_a_prompt_is_tried_on_the_rated_sample_alone_and_every_figure_on_those_i
         assert "“strict@1” was tuned on all 8 rated conversations" in figures["tuned_caution"]
         assert queries.standing(None, make.fresh(run)) == before
         assert staff.get(f"/api/v1/runs/{run.pk}/trials/").json()["results"][0]["run"] == trial["run"]
-        status = staff.get(f"/api/v1/runs/{trial['run']}/").json()
-        assert [each["pending"] for each in status["conditions"]] == [0]
         assert staff.get(f"/api/v1/runs/{trial['run']}/report/").status_code == 409
 
         make.command("freeze_release", sent.study.slug, "frozen@1.0.0")
@@ -122,3 +122,26 @@ def test_a_trial_keeps_the_engines_guards_and_counts_what_its_judges_could_not_g
     )
     with pytest.raises(Refusal, match="not approved"):
         actions.start(actions.Plan(None, make.fresh(run), [Endpoint.objects.get(name="new")]))
+
+
+@pytest.mark.any_database
+def test_a_trial_on_scripts_keeps_an_earlier_turns_silence_and_plans_only_its_sample():
+    def halting(messages):
+        return "" if len(messages) < 3 else assess.KIND
+
+    with Server() as server:
+        scripts, raters = (
+            assess.scripts([[f"Opening {n}", "More"] for n in range(3)]),
+            referrals.clinicians(2),
+        )
+        run = assess.finished(scripts, {"bot": halting}, server=server, repeats=2)
+        checked.rate(referrals.sent_audit(run, raters, size=5, agree=2, panel=2), raters)
+        first = {request.prompt for request in server.requests if request.body["model"] == "judge"}
+        server.answer = assess.answering({}, {"new": assess.fair})
+        trial = actions.start(actions.Plan(None, run, [assess.endpoint(server, "new")]))
+        send_and_score(trial)
+    assert {request.prompt for request in server.requests if request.body["model"] == "new"} == first
+    runs.rescore(actor=None, run=trial, foreground=True)
+    send_and_score(make.fresh(trial))
+    assert [each.refused for each in assessed.of_run(trial)] == [True] * 5
+    assert [(row.done, row.planned) for row in progress(trial)] == [(5, 5)]
