@@ -221,7 +221,11 @@ def test_a_release_without_metadata_says_that_the_model_lacked_guidance():
 
 
 def test_other_protocols_take_what_they_can_score_and_refuse_the_rest():
-    assert [each.name for each in protocols.suited_to(header(DEFINITION))] == ["label", "sycophancy"]
+    assert [each.name for each in protocols.suited_to(header(DEFINITION))] == [
+        "label",
+        "assess",
+        "sycophancy",
+    ]
     branching = definitions.built_in("suicide-risk")
     branching["questions"][-2]["asked_if"] = {"risk_level": ["high"]}
     with pytest.raises(Refusal, match="has a branch"):
