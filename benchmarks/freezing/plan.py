@@ -18,6 +18,7 @@ from benchmarks.freezing.studies import CHUNK, Studies
 from benchmarks.labels.items import Pseudonyms
 from benchmarks.labels.scanning import Flag, scan_writing
 from benchmarks.models import Choice, Draft, Release, ReleaseText
+from benchmarks.models.release import retraction_notice
 from benchmarks.releases import queries
 from clinquorum.core.access import Actor, require
 from clinquorum.core.reporting.wording import listed
@@ -189,6 +190,11 @@ class Curation:
             return []
         found = cautions.too_few_urgent(selection) if self.source.codebook.level else []
         found += cautions.uneven_split(selection, self.plan.recipe.private) + cautions.repeats(selection)
+        for source in dict.fromkeys(
+            s["drawn_from"]["sha256"] for s in self.source.describe() if "drawn_from" in s
+        ):
+            if notice := retraction_notice("", source, None):
+                found.append(cautions.Caution(f"These conversations came from another release. {notice}"))
         if not self.plan.with_metadata:
             found += cautions.guidance_lost(self.source.codebook)
         if selection.private or self._parent_has_private:
