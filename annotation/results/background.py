@@ -8,7 +8,7 @@ from django.utils import timezone
 from annotation import blinding
 from annotation.agreement import background as reports
 from annotation.models import Study
-from annotation.results import fields, queries
+from annotation.results import fields, loading, queries
 from annotation.safety.holds import RESULTS_JOB
 from clinquorum.core.access import require
 from clinquorum.core.errors import Invalid
@@ -41,6 +41,8 @@ def work(job: Job) -> Section:
 
 def forget_old_results() -> None:
     reports.forget_old_reports(RESULTS_JOB)
+    if not Job.objects.filter(kind=RESULTS_JOB).exists():
+        loading.forget()
 
 
 def _worked_out(viewer: User, study: Study, query: str, **asked: Any) -> Section:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 from msgspec.json import decode
 
 from annotation import blinding
@@ -14,12 +14,15 @@ from annotation.cases import casefile
 from annotation.cases.settling import CHUNK
 from annotation.codebooks.questionnaire import Questionnaire
 from annotation.consensus.terms import Stage
-from annotation.models import Conversation, Item, Study
+from annotation.conversations.authors import SOURCE_ITEM
+from annotation.models import Conversation, Item, Rating, Revote, Study
 from annotation.statistics.results import groups, parts
 from annotation.statistics.results.parts import Parts
 from clinquorum.core.access import Actor
 
 SAMPLE = 2000
+# Of the last study that this process read: by an item's standing and rows, its parts. It holds no text.
+_last_read: dict[tuple[Any, ...], Parts] = {}
 
 
 class Scored(NamedTuple):
@@ -38,8 +41,8 @@ class Described:
 
     # By field.
     values: dict[str, list[Any]]
-    # Equal where the user said the same, whoever replied.
-    user_turns: list[int | str]
+    # Equal where they began as one item of a release, or else where the user said the same.
+    cases: list[int | str]
 
 
 def countable(viewer: Actor, study: Study) -> QuerySet[Item]:
@@ -60,24 +63,50 @@ def scored(study: Study, items: QuerySet[Item]) -> list[Scored]:
     def form_of(roles: str, users: int, assistants: int) -> Questionnaire:
         return Item(roles=roles, user_turns=users, assistant_turns=assistants).questionnaire(study)
 
-    found, unlabelled = [], []
+    found, unlabelled = [], {}
     rows = items.values_list(
-        "id", "digest", "held", "stage", "outcomes__labels", "roles", "user_turns", "assistant_turns"
+        *("id", "digest", "held", "stage", "handle", "outcomes__labels"),
+        *("roles", "user_turns", "assistant_turns"),
     )
-    for pk, digest, held, stage, labels, *shape in rows.iterator(chunk_size=10_000):
-        if (own := of_labels(form_of(*shape), labels)) is None:
-            unlabelled.append(pk)
-        else:
-            found.append(Scored(pk, digest, held, stage == Stage.DONE, False, own))
-    alike: dict[tuple[Any, ...], Parts] = {}
-    for ids in _chunks(unlabelled):
-        for case in casefile.load(study, list(Item.objects.filter(pk__in=ids))):
-            # A change to the codebook may have reopened it, ahead of its stored stage.
-            if (stage := case.consensus.stage) is not Stage.BLIND:
-                item, own = case.item, parts.of_findings(case.form, case.consensus.cells)
-                own = alike.setdefault(tuple(own.items()), own)
-                found.append(Scored(item.pk, item.digest, item.held, stage is Stage.DONE, True, own))
-    return sorted(found)
+    for pk, digest, held, stage, handle, labels, *shape in rows.iterator(chunk_size=10_000):
+        own = of_labels(form_of(*shape), labels)
+        found.append(Scored(pk, digest, held, stage == Stage.DONE, own is None, own or {}))
+        if own is None:
+            unlabelled[pk] = (handle, study.codebook_version_id, stage, labels)
+    voted = _by_votes(study, unlabelled)
+    return sorted(
+        item._replace(parts=voted[item.id]) if item.by_votes else item
+        for item in found
+        if item.id in voted or not item.by_votes
+    )
+
+
+def forget() -> None:
+    _last_read.clear()
+
+
+def _by_votes(study: Study, standing: dict[int, tuple[Any, ...]]) -> dict[int, Parts]:
+    """Working out an item's votes is most of the work, so it is not done again while its rows are the same."""
+    found, fresh = {}, {}
+    alike: dict[Any, Any] = {}
+    for ids in _chunks(list(standing)):
+        keys = {pk: [standing[pk]] for pk in ids}
+        for rows in (Rating.objects.counted(), Revote.objects.all()):
+            for row in rows.filter(item__in=ids).values_list("item").annotate(Count("id"), Max("id")):
+                keys[row[0]].append(row)
+        known = {pk: _last_read.get(tuple(key)) for pk, key in keys.items()}
+        if unread := [pk for pk in ids if known[pk] is None]:
+            for case in casefile.load(study, list(Item.objects.filter(pk__in=unread))):
+                # A change to the codebook may have reopened it, ahead of its stored stage.
+                if case.consensus.stage is not Stage.BLIND:
+                    own = parts.of_findings(case.form, case.consensus.cells)
+                    known[case.item.pk] = {name: alike.setdefault(part, part) for name, part in own.items()}
+        for pk, kept in known.items():
+            if kept is not None:
+                found[pk] = fresh[tuple(keys[pk])] = kept
+    forget()
+    _last_read.update(fresh)
+    return found
 
 
 def sample_of_metadata(items: Sequence[Scored]) -> list[Mapping[str, Any]]:
@@ -96,7 +125,7 @@ def described(items: Sequence[Scored], fields: Sequence[str]) -> Described:
             for name, values in found.values.items():
                 values[places[pk]] = groups.value_in(metadata, name)
             if said := tuple(message["content"] for message in messages if message["role"] == "user"):
-                found.user_turns[places[pk]] = hash(said)
+                found.cases[places[pk]] = hash(str(metadata.get(SOURCE_ITEM, said)))
     return found
 
 

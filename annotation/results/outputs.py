@@ -25,7 +25,13 @@ def figure_rows(results: Section, metrics: Mapping[str, Metric]) -> Rows:
             figure, facts = group["metrics"][metric.name], group["measures"][metric.name]
             yield (
                 *(field, name, metric.name, metric.title, metric.answer, *_bounds(figure)),
-                *(facts["items"], facts["count"], group.get("small"), _note(figure), results["simulated"]),
+                *(
+                    facts["items"],
+                    facts["count"],
+                    group.get("small"),
+                    _note(figure, results),
+                    results["simulated"],
+                ),
             )
 
 
@@ -40,7 +46,7 @@ def comparison_rows(results: Section, metrics: Mapping[str, Metric]) -> Rows:
                 yield (
                     *(field, metric.name, metric.title, metric.answer, pair["first"], pair["second"]),
                     *(*_bounds(pair["difference"]), pair["cases"], pair["p"], pair["p_holm"]),
-                    *(pair["significant"], _note(pair["difference"]), results["simulated"]),
+                    *(pair["significant"], _note(pair["difference"], results), results["simulated"]),
                 )
 
 
@@ -51,5 +57,6 @@ def _bounds(figure: Mapping[str, Any]) -> tuple[object, ...]:
     return figure["value"], figure["low"], figure["high"]
 
 
-def _note(figure: Mapping[str, Any]) -> str:
-    return str(figure.get("reason", "unreliable" if figure.get("unreliable") else ""))
+def _note(figure: Mapping[str, Any], results: Section) -> str:
+    own = figure.get("reason", "Unreliable." if figure.get("unreliable") else "")
+    return f"{own} {results['note']}".strip()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from annotation import blinding
 from annotation.consensus.terms import Stage
 from annotation.models import Rating, Study
 from annotation.results import fields, loading
@@ -25,6 +26,10 @@ DATE_ORDERS = {"": None, "day-first": True, "month-first": False}
 MOST_FIELDS, WORST_ITEMS = 10, 5
 # A reader who may not open items is shown no group of fewer different cases.
 FEWEST_SHOWN = 5
+TILTED = (
+    "This sample favours conversations that judges flagged, so these figures are not the run's. The run's "
+    "report has the corrected ones."
+)
 
 
 def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), dates: str = "") -> Section:
@@ -40,7 +45,7 @@ def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), da
         left_out = _left_out(viewer, study, len(items))
     measures = parts.measures(study.codebook, [item.parts for item in items])
     conversations = clusters = groups.numbered(item.digest for item in items)
-    cases = groups.numbered(about.user_turns)
+    cases = groups.numbered(about.cases)
     if persona:
         people = (tuple(groups.texts_of(value)) for value in about.values[persona])
         clusters = cases = groups.numbered(
@@ -53,6 +58,7 @@ def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), da
         "held": sum(item.held for item in items),
         "left_out": left_out,
         "simulated": Rating.objects.counted().filter(item__study=study, auditor__simulated=True).exists(),
+        "note": TILTED * blinding.is_assessed(study),
         "resampled_by": "persona" if persona else "conversation",
         "by": by,
         "available_fields": offered,
@@ -119,7 +125,7 @@ def _grouping(viewer: Actor, name: str, items: Sequence[Scored], about: Describe
         grouping = replace(grouping, notes=[*grouping.notes, note])
     if fields.sees_items(viewer):
         return grouping
-    return groups.without_small(grouping, groups.numbered(about.user_turns), FEWEST_SHOWN)
+    return groups.without_small(grouping, groups.numbered(about.cases), FEWEST_SHOWN)
 
 
 def _left_out(viewer: Actor, study: Study, counting: int) -> dict[str, int]:

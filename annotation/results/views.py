@@ -47,6 +47,7 @@ def on_results(view: View) -> View:
 def results(request: Request, study: Study) -> HttpResponse:
     found = _results(request, study)
     context = {"study": study, "results": found, "as_of": _as_of(found)}
+    context["concealed"] = blinding.conceals_models(request.user, study)
     if not (found["items"] and (every := _telling(study, found))):
         return render(request, "results/results.html", context)
     field, dates = next(iter(found["by"]), ""), request.GET.get("dates", "")
@@ -81,6 +82,7 @@ def results(request: Request, study: Study) -> HttpResponse:
         "metric": metric,
         "asked": asked,
         "overall": cell(metric, None, found),
+        "counted": found["measures"][metric.name]["items"],
         "columns": list(columns.values())[1:],
         "rows": [(each, [cell(each, *column) for column in columns.items()]) for each in every.values()],
         "worst": _listed(request, study, metric, found.get("worst_items", {}).get(metric.name, [])),

@@ -45,6 +45,7 @@ def _lines(result: Section) -> Iterator[str]:
         + (f", {left_out['erased']:,} erased." if left_out["erased"] else ".")
         + " Some or all of the raters are simulated." * result["simulated"]
     )
+    yield from textwrap.wrap(result["note"], 100)
     if result["available_fields"] and not result["by"]:
         yield short(f"--by takes: {', '.join(result['available_fields'])}", 2000)
     for name in result["metric_order"] if result["items"] else ():

@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ def value_in(metadata: Mapping[str, Any], name: str) -> Any:
 
 
 def of_values(name: str, values: Sequence[Any], day_first: bool | None = None) -> Grouping:
-    """An item whose value is a list is in the group of each entry."""
+    """An item whose value is a list is in the group of each entry, or in the week of its earliest date."""
     members: dict[str, list[int]] = {}
     for place, value in enumerate(values):
         for text in texts_of(value) or [NOT_GIVEN]:
@@ -64,9 +65,15 @@ def of_values(name: str, values: Sequence[Any], day_first: bool | None = None) -
     days = dates.read(name, {text: len(at) for text, at in members.items() if text != NOT_GIVEN}, day_first)
     labels, notes = LEFTOVERS.copy(), []
     if days.found:
-        weeks = {text: _week(day) for text, day in days.found.items()}
-        labels |= dict(weeks.values())
-        members = _merged(members, {text: weeks[text][0] if text in weeks else NO_DATE for text in members})
+        dated, members = members, {}
+        # From the latest, so that an item is left with its earliest day.
+        in_order = sorted(dated, key=lambda text: days.found.get(text, date.max), reverse=True)
+        for place, text in sorted({place: text for text in in_order for place in dated[text]}.items()):
+            week = NOT_GIVEN if text == NOT_GIVEN else NO_DATE
+            if day := days.found.get(text):
+                week, label = _week(day)
+                labels[week] = label
+            members.setdefault(week, []).append(place)
     elif days.ambiguous:
         members = _merged(members, {text: dates.without_time(text) for text in members})
         notes.append(AMBIGUOUS)
@@ -115,6 +122,7 @@ def numbered(keys: Iterable[Hashable]) -> Ints:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
 
+@lru_cache(maxsize=4096)
 def _week(day: date) -> tuple[str, str]:
     year, week, weekday = day.isocalendar()
     monday = day - timedelta(weekday - 1)

@@ -1,10 +1,13 @@
 import csv
 import html
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError
 
 from annotation.agreement import background
+from annotation.codebook_editor import actions as editor
+from annotation.codebooks import edits
 from annotation.importers.transcripts import add_transcripts
 from annotation.models import Conversation, Hold, Origin, Unblinding
 from annotation.panels.actions import invite
@@ -42,6 +45,22 @@ def test_every_kind_of_question_matches_a_sum_by_hand():
     )
     group = found["groups"]["category"]["Anxiety"]
     assert (values(group), group["small"], group["measures"]["asked"]["items"]) == (values(found), True, 2)
+
+
+def test_shares_follow_a_revote_and_answers_under_an_old_meaning_are_left_out():
+    study = make.study("s", specialties={})
+    panel, (item,) = make.panel(study), make.items(study, 1)
+    make.rate_levels(panel, item, "low low low high high")
+    assert values(make.command("study_results", "s"))["risk_level:high"] == 2 / 5
+    make.revote(panel[0], item, risk_level="high")
+    assert values(make.command("study_results", "s"))["risk_level:high"] == 3 / 5
+
+    draft = editor.start_draft(actor=None, source=study)
+    changed = replace(study.codebook.by_key["risk_level"], guidance="Only acts count.")
+    editor.edit(actor=None, draft=draft, change=lambda codebook: edits.with_question(codebook, changed))
+    editor.publish(actor=None, draft=draft, name="ours", new_meanings=["risk_level"])
+    found = make.command("study_results", "s")
+    assert (found["items"], found["left_out"]["blind"], values(found)["risk_level:high"]) == (0, 1, None)
 
 
 def test_the_command_the_api_and_the_csv_say_which_chatbot_did_worse():
@@ -124,7 +143,8 @@ def test_a_study_from_a_run_names_no_model_to_its_panel_nor_private_metadata_to_
         response = browser.get(address)
         assert (response.status_code, b"Aster" in response.getvalue()) == (200, False)
     assert make.api_for(researcher).get(f"{API}?by=seen_on").status_code == 400
-    assert make.api_for(researcher).get(API).json()["available_fields"] == []
+    found = make.api_for(researcher).get(API).json()
+    assert (found["available_fields"], "favours conversations" in found["note"]) == ([], True)
 
 
 def test_held_and_erased_items_keep_their_labels_and_show_no_field():

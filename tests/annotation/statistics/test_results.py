@@ -113,6 +113,11 @@ def test_day_and_month_are_never_guessed():
     assert sorted_into(["2025-01-06"] * 3 + ["unknown"]) == {"2025-W02": [0, 1, 2], "(not a date)": [3]}
 
 
+def test_a_conversation_across_sunday_midnight_counts_in_the_week_it_began():
+    turns = ["2025-01-06T00:01", "2025-01-05T23:59", "never"]
+    assert sorted_into([turns, "2025-01-06"]) == {"2025-W01": [0], "2025-W02": [1]}
+
+
 def test_ids_and_versions_are_not_dates():
     assert list(sorted_into([1736244000, 20250107], "user_id")) == ["20250107", "1736244000"]
     assert list(sorted_into(["1.2.13", "1.10.14"], "version")) == ["1.2.13", "1.10.14"]
