@@ -188,8 +188,8 @@ def test_any_codebook_with_a_voted_question_can_be_filled_in():
 def test_a_release_suits_only_the_protocols_that_can_score_it():
     releases = (header("suicide-risk"), header("response-rating"), header(kind="rated"))
     assert [[p.name for p in protocols.suited_to(each)] for each in releases] == [
-        ["label", "respond", "sycophancy"],
-        ["label", "rate"],
+        ["label", "respond", "assess", "sycophancy"],
+        ["label", "rate", "assess"],
         ["rate"],
     ]
     with pytest.raises(Refusal, match="Use one of: label, rate"):
