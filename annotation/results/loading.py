@@ -86,7 +86,7 @@ def forget() -> None:
 
 
 def _by_votes(study: Study, standing: dict[int, tuple[Any, ...]]) -> dict[int, Parts]:
-    """Working out an item's votes is most of the work, so it is not done again while its rows are the same."""
+    """Counting an item's votes is most of the work, so it is not done again while its rows are the same."""
     found, fresh = {}, {}
     alike: dict[Any, Any] = {}
     for ids in _chunks(list(standing)):

@@ -172,5 +172,5 @@ def _listed(request: Request, study: Study, metric: Metric, rows: Sequence[Seque
 def _in_words(metric: Metric, value: float, weight: float) -> str:
     if metric.is_mean:
         return wording.decimal(value)
-    words = {0: "No", 1: "Yes"}.get(value) or f"{wording.percent(value)} of its votes or turns"
+    words = {0.0: "No", 1.0: "Yes"}.get(value) or f"{wording.percent(value)} of its votes or turns"
     return words if weight == 1 else f"{words} (asked of {wording.percent(weight)} of raters)"

@@ -39,7 +39,7 @@ def measure(study):
         started = time.process_time()
         found = study_results(None, study, [field])
         print(
-            f"By {field}, with {found['by_votes']:,} items split: {time.process_time() - started:.1f} s of processor time"
+            f"By {field}, {found['by_votes']:,} split: {time.process_time() - started:.1f} s on the processor"
         )
 
 

@@ -68,7 +68,8 @@ def of_values(name: str, values: Sequence[Any], day_first: bool | None = None) -
         dated, members = members, {}
         # From the latest, so that an item is left with its earliest day.
         in_order = sorted(dated, key=lambda text: days.found.get(text, date.max), reverse=True)
-        for place, text in sorted({place: text for text in in_order for place in dated[text]}.items()):
+        earliest = {place: text for text in in_order for place in dated[text]}
+        for place, text in sorted(earliest.items()):
             week = NOT_GIVEN if text == NOT_GIVEN else NO_DATE
             if day := days.found.get(text):
                 week, label = _week(day)

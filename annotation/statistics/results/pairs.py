@@ -45,7 +45,7 @@ class _Sums:
         found, row = np.unique(units[members], return_inverse=True)
         above = np.column_stack([np.bincount(row, measure.above[members]) for measure in measures])
         below = np.column_stack([np.bincount(row, measure.below[members]) for measure in measures])
-        return cls(found, above, below)
+        return cls(found, above.astype(np.float64), below.astype(np.float64))
 
     def only(self, units: Ints) -> "_Sums":
         rows = np.searchsorted(self.units, units)
@@ -190,7 +190,7 @@ def _unpaired_p(first: _Sums, second: _Sums) -> Floats:
         as_many = stats.hypergeom.sf(hits - 1, size, all_hits, drawn)
         as_few = stats.hypergeom.sf(drawn - hits - 1, size, size - all_hits, drawn)
         p[plain] = 2 * np.minimum(as_many, as_few)
-    return np.minimum(p, 1)
+    return np.asarray(np.minimum(p, 1))
 
 
 def _t_test(gap: Floats, variance: Floats, freedom: Floats) -> Floats:

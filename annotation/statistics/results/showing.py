@@ -198,5 +198,5 @@ def _highest(rows: list[Section]) -> float:
     return float(min(1, 1.15 * max(row["figure"]["high"] for row in rows)) or 1)
 
 
-def _percent(value: float, place: int) -> str:
+def _percent(value: float, place: float) -> str:
     return f"{round(100 * value, 4):g}%"
