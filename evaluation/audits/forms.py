@@ -57,9 +57,8 @@ class AuditForm(SetupForm):
                 panel = studies.panel_of(last.study)
                 self.initial["clinicians"] = [each.pk for each in panel if str(each.pk) in self.people]
                 proposed = "Those ticked rated the last sample under this codebook. "
-            self.fields[
-                "clinicians"
-            ].help_text = f"{proposed}Choose at least as many as rate each item, or invite them to the study afterwards."
+            advice = "Choose at least as many as rate each item, or invite them to the study afterwards."
+            self.fields["clinicians"].help_text = proposed + advice
 
     def further_fields(self) -> list[forms.BoundField]:
         return [field for field in self.visible_fields() if field.name not in ("size", *self.FOLDED)]
