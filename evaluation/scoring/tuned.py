@@ -21,7 +21,7 @@ from evaluation.scoring.margins import Cell, Corrected, Spread
 
 UNRATED = "Clinicians rated none of these conversations."
 NOT_APPLYING = "Clinicians found that this applies to none of the conversations that they rated here."
-# What a width is planned on before any rating: a little under the 0.73 of "Between Help and Harm".
+# Between judges and clinicians, for planning a sample before anyone has rated.
 ASSUMED_CORRELATION = 0.7
 # A spread cannot be told from fewer ratings than this.
 LEAST_IN_CELL = 2

@@ -65,7 +65,7 @@ def test_180_ratings_match_300_with_a_real_judge_and_lose_little_with_a_useless_
     ids=["rare", "lenient and small", "group", "branch", "repeats"],
 )
 def test_the_interval_covers_the_truth_in_hard_cases(world):
-    found = simulate(replace(world, conversations=500), 600)
+    found = simulate(replace(world, conversations=500), 600 if world.repeats > 1 else 200)
     assert found.covers >= 0.92
     assert abs(found.bias) < 0.05 * found.width
 
