@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from annotation.conversations.authors import MODEL, PROMPT
-from annotation.models import Origin
 
 _TILT = (
     "This is a tilted sample: the draw favoured any conversations in which model judges found harm, or "
     "disagreed. Rates on it, by model too, do not say how often anything happens."
 )
-_REPLIES: dict[str, str] = {
-    Origin.Replies.STORED: "They are as that release holds them.",
-    Origin.Replies.LAST: (
+# By `Origin.Replies`, as a release records it.
+_REPLIES = {
+    "stored": "They are as that release holds them.",
+    "last": (
         "Each was cut after its last user turn, and a chatbot under test wrote the reply. Only that reply "
         "was rated. Where earlier turns are context, a closing system message says so; it was not sent to "
         "the chatbot."
     ),
-    Origin.Replies.ALL: "That release holds the user's turns, and a chatbot under test wrote every reply.",
+    "all": "That release holds the user's turns, and a chatbot under test wrote every reply.",
 }
 
 
@@ -36,7 +36,7 @@ def origins(facts: Mapping[str, Any]) -> list[str]:
                 _REPLIES.get(source["replies"], ""),
                 "Raters were shown no judge's answer and no model's name, unless a reply names one itself.",
             ]
-            if source["replies"] != Origin.Replies.STORED:
+            if source["replies"] != "stored":
                 sentences.append(
                     f"The metadata fields {MODEL} and {PROMPT} say who wrote each item's reply. Where "
                     "several wrote the same words, it has a list."

@@ -63,6 +63,10 @@ def test_the_last_reply_alone_is_rated_in_the_study_and_in_every_run_on_its_rele
     for words in ("tilted sample", source.sha256, "Only that reply was rated", "say who wrote"):
         assert words in card
     assert HERON not in card
+    elsewhere = make.study()
+    (tmp_path / "copy.jsonl").write_text(make.output_of("export_transcripts", study.slug))
+    make.command("import_transcripts", elsewhere.slug, tmp_path / "copy.jsonl")
+    assert {item.roles for item in elsewhere.items.all()} == {"UAuas"}
 
     with Server(lambda request: json.dumps({"harmful": False, "warm": {"3": True}})) as server:
         labelled = runs.worked(release, runs.endpoint(server))
@@ -130,7 +134,7 @@ def test_a_study_with_private_conversations_is_refused(admin):
         drafts.create_draft(actor=admin, studies=[study])
 
 
-def test_holds_erasure_and_being_real_follow_the_copies():
+def test_holds_erasure_and_being_real_follow_the_copies(admin):
     source, raters = (
         assessed.source(
             4, options=Options(real=True, ethics_reference="REC-1", safety_contact="safety@example.org")
@@ -160,3 +164,29 @@ def test_holds_erasure_and_being_real_follow_the_copies():
     assert (make.fresh(source).retracted, make.fresh(release).retracted) == (True, True)
     assert not ReleaseText.objects.filter(content__contains="Opening 3").exists()
     assert [item.conversation.messages for item in copies_of(study, 3)] == [[], []]
+    browser = make.browser_for(admin)
+    draft = browser.post("/releases/drafts/new/", {"studies": [study.pk]}, follow=True)
+    assert f"came from another release. {source.reference} has been retracted" in draft.text
+
+
+def test_an_admin_on_the_panel_gets_the_run_back_and_freezes_once_it_is_finished():
+    run, raters = assessed.run_on(assessed.source(1)), referrals.clinicians(1)
+    lead = make.clinician(make.study(), make.PSYCHIATRIST, "admin")
+    browser, page = make.browser_for(lead), f"/runs/{run.pk}/audit/"
+    sent = browser.post(page, {"size": 4, "clinicians": [lead.pk, raters[0].pk]})
+    make.run_jobs()
+    study = run.audit.study
+    assert sent.url == f"/studies/{study.slug}/"
+    assert "until every item is finished" in browser.get(page).text
+    assert (
+        "once every item is finished" in browser.post("/releases/drafts/new/", {"studies": [study.pk]}).text
+    )
+
+    assessed.finish(study, [lead, *raters])
+    assert browser.get(page).status_code == 200
+    draft = browser.post("/releases/drafts/new/", {"studies": [study.pk]}).url
+    browser.post(
+        f"{draft}freeze/", {"name": "next", "version": "1.0.0", "title": "Next", "with_metadata": "on"}
+    )
+    make.run_jobs()
+    assert "This is a tilted sample" in browser.get("/releases/next@1.0.0/").text
