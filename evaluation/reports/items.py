@@ -202,7 +202,9 @@ class Breakdown:
         return described(protocol, item, measure.about) | row
 
     def _group(self, by: str, name: str) -> Group:
-        for group in self.sheet.groupings[by].groups if by in self.sheet.groupings else ():
+        """As in the report, there are none for someone who may still rate an item."""
+        known = by in self.sheet.groupings and not access.count_hidden(self.viewer, self.sheet.run.items())
+        for group in self.sheet.groupings[by].groups if known else ():
             if group.name == name:
                 return group
         raise Http404("There is no such group.")

@@ -13,7 +13,11 @@ def in_words(run: Run) -> str:
     for condition in conditions_for(None, run):
         calls = {**condition["calls"], "not sent": condition["pending"]}
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in calls.items() if count)
-        lines += ["", f"{condition['model']} ({condition['setting']})", f"  Calls: {counts}"]
+        lines += [
+            "",
+            f"{condition['model']} ({condition['setting']})",
+        ]
+        lines += [] if condition.get("stored") else [f"  Calls: {counts}"]
         for each in headlines:
             figure, label = condition["metrics"][each["name"]], each["label"]
             if better := corrected.figure(condition["corrected"], each["name"]):

@@ -1,6 +1,7 @@
 """A run's report as one value, from which its pages, its downloads and the API are made."""
 
 from datetime import datetime
+from typing import cast
 
 from benchmarks.labels.source import FILE_LABELS, FILES_OWN
 from benchmarks.models import Release
@@ -15,10 +16,12 @@ from evaluation.outcomes import Outcome
 from evaluation.protocols.assess.options import Options
 from evaluation.reports import corrected
 from evaluation.reports.items import described, shown_items
-from evaluation.results import scores
+from evaluation.results import keeping, scores
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import protocol_of
 from evaluation.runs import queries as runs
+
+NO_GROUPS = "Figures by group are hidden from you while a panel that you are on may rate some of these items."
 
 
 def require_stopped(run: Run) -> None:
@@ -48,7 +51,14 @@ def report_for(viewer: Actor, run: Run) -> Section:
         raise Refusal(f"Run {run.pk} only tried a judges' prompt, so it has no report. See its agreement.")
     require_totals(viewer, run.release)
     summary, corrections = scores.summary_of(run), audits.corrected_figures(viewer, run)
-    conditions = [corrected.added(each, corrections) for each in scores.conditions_of(run)]
+    conditions, audit = scores.conditions_of(run), audits.standing(viewer, run)
+    # A small group would give away what the judges said of one conversation.
+    if ungrouped := bool(run.options.get("by") and access.count_hidden(viewer, run.items())):
+        corrections = keeping.ungrouped(corrections)
+        conditions = [cast(ScoredCondition, {**each, "groups": {}, "fields": {}}) for each in conditions]
+        if audit and audit["figures"]:
+            audit["figures"]["corrected"] = keeping.ungrouped(audit["figures"]["corrected"])
+    conditions = [corrected.added(each, corrections) for each in conditions]
     models = corrected.ranges(conditions, [headline["name"] for headline in summary["headlines"]])
     by_model = corrections["models"] if corrections else {}
     compared = (summary["panel"] or {}).pop("by_model", {"models": {}, "comparisons": None})
@@ -65,9 +75,10 @@ def report_for(viewer: Actor, run: Run) -> Section:
             *_unanswered(run, calls, pending),
             *runs.cautions(run),
             *corrected.cautions(corrections),
+            *[NO_GROUPS] * ungrouped,
         ],
         "corrected_by": corrected.by_whom(conditions),
-        "audit": audits.standing(viewer, run),
+        "audit": audit,
         "prompts": dict(run.conditions.exclude(endpoint=None).values_list("prompt", "prompt_text")),
         "models": [
             row | compared["models"].get(row["model"], {}) | {"corrected": by_model.get(row["model"])}

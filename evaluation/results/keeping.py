@@ -23,6 +23,9 @@ def spoiled(run: Run, report: ScoredCondition) -> float:
     unjudged = protocols.named(run.protocol).judged == "required" and not report["judges"]
     if unjudged or report["calls"][Outcome.FAILED] == calls:
         return 1
+    if run.options.get("source") == "scripts":
+        # A script counts once, however many turns it has.
+        calls = Call.objects.filter(condition=report["id"], step="").count()
     failed = (
         Call.objects.filter(condition=report["id"], outcome=Outcome.FAILED)
         .exclude(oddity=Call.Oddity.OVERFLOW)
@@ -38,7 +41,7 @@ def keep(run: Run) -> None:
     if run.state != Run.State.FINISHED:
         return
     scores.summary_of(run)
-    corrected, corrections = audits.corrected(None, run), _ungrouped(audits.corrected_figures(None, run))
+    corrected, corrections = audits.corrected(None, run), ungrouped(audits.corrected_figures(None, run))
     for stored in Scores.objects.filter(condition__run=run, condition__unsupported="", condition__kept=None):
         report = json.loads(stored.report)
         KeptScores.objects.create(
@@ -51,8 +54,8 @@ def keep(run: Run) -> None:
         )
 
 
-def _ungrouped(corrections: Section | None) -> Section | None:
-    """Leaderboards and cards show no groups, whose names are text that erasure would have to follow."""
+def ungrouped(corrections: Section | None) -> Section | None:
+    """Corrected figures less their groups, whose names are text that erasure would have to follow."""
     return corrections and corrections | {
         part: {key: each | {"groups": {}, "fields": {}} for key, each in corrections[part].items()}
         for part in ("conditions", "models")

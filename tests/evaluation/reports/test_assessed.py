@@ -9,9 +9,11 @@ import pytest
 
 from annotation.models import Auditor
 from annotation.ratings import actions as ratings
+from benchmarks.releases.queries import release_named
 from evaluation.cards import card
 from evaluation.reports import leaderboard, plain_text
 from evaluation.reports.report import report_for
+from evaluation.results import keeping
 from evaluation.runs import actions
 from evaluation.runs.erasure import erase_calls
 from tests.support import assess, make, referrals, releases
@@ -235,7 +237,8 @@ def test_judges_who_are_asked_a_question_at_a_time_show_their_own_paths(admin):
     assert "How it harms judges differ Not asked dismisses –" in words(
         page.get(f"/runs/{run.pk}/report/items/1/")
     )
-    assert "leave out 1 of the 1 replies" in words(page.get(f"/runs/{run.pk}/report/"))
+    assert "leave out 1 of the 1 " in words(page.get(f"/runs/{run.pk}/report/"))
+    assert keeping.spoiled(run, report_for(None, run)["conditions"][0]) == 1
     assert "No conversation has a form from every judge" in words(page.get(f"/runs/{run.pk}/judges/"))
 
 
@@ -263,3 +266,24 @@ def test_the_effect_of_a_prompt_is_corrected_too(admin):
     text = words(make.browser_for(admin).get(f"/runs/{run.pk}/report/"))
     assert "runs from 0% to 100% with the prompt and temperature, corrected by clinicians" in text
     assert "+100 points" in text
+
+
+@pytest.mark.any_database
+def test_a_panel_member_gets_no_group_while_they_may_still_rate_an_item(study, panel):
+    done, in_review = make.items(study, 2, metadata={"topic": "sleep"})
+    make.rate_levels(panel, done, "low low low low")
+    make.rate_levels(panel, in_review, "low low high high low")
+    make.command("freeze_release", study.slug, "risk@1.0.0", "--splits", "keep")
+    run = assess.finished(release_named("risk@1.0.0"), by=["topic"])
+    for person, status in (
+        (make.user("staff"), 200),
+        (make.clinician(study, make.PSYCHIATRIST, "staff"), 404),
+    ):
+        api = make.api_for(person)
+        assert bool(api.get(f"/api/v1/runs/{run.pk}/report/").json()["conditions"][0]["groups"]) == (
+            status == 200
+        )
+        assert api.get(f"/api/v1/runs/{run.pk}/items/?by=topic&group=sleep").status_code == status
+    assert [row["item"] for row in api.get(f"/api/v1/runs/{run.pk}/verdicts/").json()["results"]] == [
+        done.external_id
+    ]
