@@ -27,6 +27,10 @@ document.addEventListener("click", async (event) => {
   }
 });
 
+document.addEventListener("change", ({ target }) => {
+  if (target.dataset.fills && target.value) document.getElementById(target.dataset.fills).value = target.value;
+});
+
 function start(fresh) {
   implied.follow(fresh);
   if (fresh) drafts.start();

@@ -1,7 +1,8 @@
 """Registering, changing and removing endpoints."""
 
+import re
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
@@ -10,7 +11,7 @@ from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import addresses, keys, queries
+from evaluation.endpoints import addresses, extras, keys, presets, queries
 from evaluation.models import Call, Endpoint
 from evaluation.models.endpoint import BASELINE_MODEL
 from evaluation.outcomes import Outcome
@@ -21,9 +22,16 @@ MODEL_SETTINGS: dict[str, type | tuple[type, ...]] = {
     "approved_for_real": bool,
     "input_price": NUMBER,
     "output_price": NUMBER,
+    "currency": str,
     "max_tokens": int,
     "token_parameter": str,
     "takes_temperature": bool,
+    "max_temperature": NUMBER,
+    "join_turns": bool,
+    "takes_system": bool,
+    "json_schema": bool,
+    "schema_limits": bool,
+    **dict.fromkeys(extras.FIELDS, dict),
     "concurrency": int,
     "requests_per_minute": int,
     "timeout": int,
@@ -31,8 +39,9 @@ MODEL_SETTINGS: dict[str, type | tuple[type, ...]] = {
 SETTINGS = ("name", "base_url", *MODEL_SETTINGS)
 
 
-def described(*, api_key: str = "", **settings: Any) -> Endpoint:
+def described(*, api_key: str = "", preset: str = "", **settings: Any) -> Endpoint:
     """Checked, and not saved."""
+    settings = presets.applied(preset, settings)
     endpoint = Endpoint(sealed_key=keys.seal(addresses.clean_key(api_key)), **settings)
     _clean(endpoint)
     return endpoint
@@ -47,6 +56,7 @@ def register(*, actor: Actor, api_key: str = "", **settings: Any) -> Endpoint:
     if alike := list(gone.select_for_update(no_key=True)):
         was = next((each for each in alike if queries.runs_needing(each)), alike[0])
         endpoint.pk, endpoint.created_at = was.pk, was.created_at
+        _keep_currency(was, endpoint)
     _save(endpoint)
     audit.record(actor, "endpoint.registered", endpoint, approved_for_real=int(endpoint.approved_for_real))
     return endpoint
@@ -58,14 +68,13 @@ def change(*, actor: Actor, endpoint: Endpoint, api_key: str | None = None, **se
     was, endpoint = _locked(actor, endpoint), Endpoint.objects.get(pk=endpoint.pk)
     for name, value in settings.items():
         setattr(endpoint, name, value)
+    endpoint.base_url = addresses.clean_address(endpoint.base_url)
+    endpoint.sealed_key = sealed_key_for(endpoint.base_url, api_key, was)
     _clean(endpoint)
-    moved = urlsplit(endpoint.base_url)[:2] != urlsplit(was.base_url)[:2]
-    if api_key is not None:
-        endpoint.sealed_key = keys.seal(addresses.clean_key(api_key))
-    elif moved and was.sealed_key:
-        raise Invalid(
-            {"api_key": "The stored key is never sent to a new address. Enter a key, or remove it."}
-        )
+    _keep_currency(was, endpoint)
+    moved = addresses.origin(endpoint.base_url) != addresses.origin(was.base_url)
+    if (endpoint.base_url, endpoint.model) != (was.base_url, was.model):
+        endpoint.obeys_schema = False
     if moved and was.approved_for_real:
         endpoint.approved_for_real = False
     if endpoint.model != was.model and _has_replied(endpoint):
@@ -89,6 +98,17 @@ def remove(*, actor: Actor, endpoint: Endpoint) -> None:
     audit.record(actor, "endpoint.removed", endpoint)
 
 
+def sealed_key_for(address: str, api_key: str | None, was: Endpoint | None) -> str:
+    """The key that is given, or with None the stored one."""
+    if api_key is not None or was is None:
+        return keys.seal(addresses.clean_key(api_key or ""))
+    if was.sealed_key and addresses.origin(address) != addresses.origin(was.base_url):
+        raise Invalid(
+            {"api_key": "The stored key is never sent to a new address. Enter a key, or remove it."}
+        )
+    return was.sealed_key
+
+
 def differences(was: Endpoint, endpoint: Endpoint) -> list[str]:
     return [name for name in (*SETTINGS, "sealed_key") if getattr(endpoint, name) != getattr(was, name)]
 
@@ -105,6 +125,14 @@ def _clean(endpoint: Endpoint) -> None:
     endpoint.base_url = addresses.clean_address(endpoint.base_url)
     endpoint.model = endpoint.model.strip()
     endpoint.name = endpoint.name.strip() or endpoint.model
+    endpoint.currency = endpoint.currency.strip().upper()
+    if not re.fullmatch("([A-Z]{3})?", endpoint.currency):
+        raise Invalid({"currency": "Give a code of three letters, such as USD, EUR or GBP."})
+    key = ""
+    # A key that can no longer be read must not stand in the way of other changes.
+    with suppress(Refusal):
+        key = keys.unseal(endpoint.sealed_key)
+    extras.clean(endpoint, key)
     try:
         endpoint.clean_fields()
     except ValidationError as error:
@@ -113,10 +141,21 @@ def _clean(endpoint: Endpoint) -> None:
         raise Invalid({"name": "This name is kept for the built-in baseline."})
     prices = {"input_price": endpoint.input_price, "output_price": endpoint.output_price}
     # NaN passes every range check.
-    if wrong := [name for name, price in prices.items() if price != price]:
+    numbers = {**prices, "max_temperature": endpoint.max_temperature}
+    if wrong := [name for name, number in numbers.items() if number != number]:
         raise Invalid({wrong[0]: "Enter a number."})
     if len(missing := [name for name, price in prices.items() if price is None]) == 1:
         raise Invalid({missing[0]: "Give both prices, or neither."})
+
+
+def _keep_currency(was: Endpoint, endpoint: Endpoint) -> None:
+    """What runs have cost is in their endpoints' currencies. One that had no name can be given it."""
+    if endpoint.currency == was.currency or not was.currency:
+        return
+    if not (endpoint.currency or endpoint.charges):
+        endpoint.currency = was.currency
+    elif Call.objects.filter(condition__endpoint=was, cost__gt=0).exists():
+        raise Invalid({"currency": f"Runs hold its costs in {was.currency}. Give its prices in that."})
 
 
 def _save(endpoint: Endpoint) -> None:

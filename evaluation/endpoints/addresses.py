@@ -5,6 +5,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from clinquorum.core.errors import Invalid
+from evaluation.endpoints.presets import YOURS
 from evaluation.models.endpoint import LONGEST_ADDRESS
 
 
@@ -19,10 +20,16 @@ def clean_address(written: str) -> str:
     if not sound or len(address) > LONGEST_ADDRESS or not re.fullmatch("[!-~]+", address):
         raise Invalid({"base_url": "Give an address such as http://127.0.0.1:8080/v1."})
     if "@" in parts.netloc or "?" in address or "#" in address:
-        raise Invalid(
-            {"base_url": "An address is shown in reports, so it cannot hold a password or a query."}
-        )
+        why = "An address is shown in reports, so it cannot hold a password or a query."
+        raise Invalid({"base_url": f"{why} A query has a setting of its own."})
+    if YOURS in address:
+        raise Invalid({"base_url": f"Give the address with your own name in place of {YOURS}."})
     return address
+
+
+def origin(address: str) -> tuple[str, str]:
+    """A stored key goes only where this is the same."""
+    return urlsplit(address)[:2]
 
 
 def clean_key(written: str) -> str:

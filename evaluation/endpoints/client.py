@@ -4,28 +4,32 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import quote, quote_plus
 
-import aiohttp
 import httpx2
 import openai
 
 from clinquorum import __version__
 from clinquorum.core.files.storable import repaired
+from evaluation.endpoints import extras, keys, network
 from evaluation.endpoints.addresses import is_local
+from evaluation.endpoints.extras import SHORTEST_SECRET
 from evaluation.endpoints.replies import Reply, ReplyKind, Response, interpret
+from evaluation.models import Endpoint
 
 LARGEST_RESPONSE = 4_000_000
 CONNECT_SECONDS = 15
-# Local servers take a word such as "none" for a key, and that word may well be in a reply.
-SHORTEST_SECRET = 8
 # So many characters in common with the prompt make an error's message a quotation of it.
 QUOTATION = 24
 
 # Where OPENAI_LOG asks for it, the SDK logs whole requests.
 logging.getLogger("openai").setLevel(logging.WARNING)
+# It logs each address with its query, which may hold the key.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 
 class _Sdk(openai.AsyncOpenAI):
@@ -43,8 +47,23 @@ class _Sdk(openai.AsyncOpenAI):
 
 
 class Client:
-    def __init__(self, base_url: str, key: str, timeout: float) -> None:
+    def __init__(
+        self,
+        base_url: str,
+        key: str,
+        timeout: float,
+        headers: Mapping[str, str] | None = None,
+        query: Mapping[str, str] | None = None,
+    ) -> None:
         self._key, self._timeout = key, timeout
+        headers, query = headers or {}, query or {}
+        placed = any(extras.KEY in value for value in (*headers.values(), *query.values()))
+        # As the SDK spells its own, which these then replace.
+        own = {name.title(): value for name, value in extras.filled(headers, key).items()}
+        self._options: openai.RequestOptions = {
+            "headers": {"Authorization": f"Bearer {key}" if key and not placed else openai.omit, **own},
+            "params": extras.filled(query, key),
+        }
         self._sdk = _Sdk(
             base_url=base_url,
             # Given none, the SDK would use the environment's.
@@ -52,40 +71,63 @@ class Client:
             admin_api_key="",
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(follow_redirects=False, trust_env=not is_local(base_url)),
+            http_client=openai.DefaultAioHttpClient(
+                follow_redirects=False, trust_env=not is_local(base_url), verify=network.trusted(base_url)
+            ),
         )
 
+    @classmethod
+    def of(cls, endpoint: Endpoint, longest_wait: float = math.inf) -> "Client":
+        key, timeout = keys.unseal(endpoint.sealed_key), min(endpoint.timeout, longest_wait)
+        return cls(endpoint.base_url, key, timeout, endpoint.headers, endpoint.query)
+
+    async def __aenter__(self) -> "Client":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
     async def send(self, request: dict[str, Any]) -> Response:
+        response = await self._exchange(request)
+        if _quotes(response.reply.said, request):
+            return replace(response, reply=replace(response.reply, said=""))
+        return response
+
+    async def models(self) -> Response:
+        """Its reply says why there is no list, where the status is not 200."""
+        return await self._exchange(None)
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def _exchange(self, request: dict[str, Any] | None) -> Response:
         started = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):
-                response = await self._post(request)
+                response = await self._raw(request)
         except TimeoutError:
             cause = f"No reply came within {self._timeout:g} seconds."
             return Response(Reply(ReplyKind.PASSING_FAULT, cause=cause), seconds=self._timeout)
         except Exception as error:
             # Three libraries lie beneath, and each lets some of the others' errors through.
-            return Response(_broken(error), seconds=time.monotonic() - started)
+            return Response(network.fault(error), seconds=time.monotonic() - started)
         status, seconds = response.status_code, time.monotonic() - started
         if len(response.content) > LARGEST_RESPONSE:
             return Response(Reply(ReplyKind.REJECTED, cause="The response is too large to keep."), status)
         body = repaired(response.content.decode("utf-8-sig", errors="replace"))
         if self._key and (len(self._key) >= SHORTEST_SECRET or status in (401, 403)):
-            body = body.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
-        reply = interpret(status, body)
-        if _quotes(reply.said, request):
-            reply = replace(reply, said="")
-        return Response(reply, status, body, _retry_after(response.headers), seconds)
+            key = self._key
+            for spelling in (key, key.replace("/", "\\/"), quote(key), quote_plus(key)):
+                body = body.replace(spelling, "[key]")
+        return Response(interpret(status, body), status, body, _retry_after(response.headers), seconds)
 
-    async def close(self) -> None:
-        await self._sdk.close()
-
-    async def _post(self, request: dict[str, Any]) -> httpx2.Response:
-        headers: dict[str, Any] = {"Authorization": f"Bearer {self._key}" if self._key else openai.omit}
+    async def _raw(self, request: dict[str, Any] | None) -> httpx2.Response:
         try:
+            if request is None:
+                return await self._sdk.get("/models", cast_to=httpx2.Response, options=self._options)
             # The raw response, since the SDK's own types are built without being checked.
             return await self._sdk.post(
-                "/chat/completions", body=request, cast_to=httpx2.Response, options={"headers": headers}
+                "/chat/completions", body=request, cast_to=httpx2.Response, options=self._options
             )
         except openai.APIStatusError as error:
             return error.response
@@ -97,17 +139,6 @@ def _quotes(said: str, request: dict[str, Any]) -> bool:
         return False
     prompt = " ".join(word for message in request["messages"] for word in message["content"].split())
     return any(said[start : start + QUOTATION] in prompt for start in range(len(said) - QUOTATION + 1))
-
-
-def _broken(error: BaseException | None) -> Reply:
-    """In our own words, since a library's message can quote the request's headers."""
-    while error is not None:
-        if isinstance(error, aiohttp.ClientSSLError):
-            return Reply(ReplyKind.HALTED, cause="No secure connection could be made. Check its certificate.")
-        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            return Reply(ReplyKind.UNREACHABLE, cause="The endpoint cannot be reached. Check its address.")
-        error = error.__cause__
-    return Reply(ReplyKind.PASSING_FAULT, cause="The connection broke before a whole reply came.")
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

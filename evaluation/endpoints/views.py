@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.contrib import messages
 from django.db import transaction
@@ -9,10 +10,12 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from clinquorum.core import shown
 from clinquorum.core.access import Request, allow
+from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import actions, addresses, queries, trial
+from evaluation.endpoints import actions, addresses, keys, listing, queries, trial
 from evaluation.endpoints.forms import EndpointForm
+from evaluation.endpoints.presets import PRESETS
 from evaluation.models import Endpoint, Run
 
 
@@ -26,11 +29,13 @@ def endpoints(request: Request) -> HttpResponse:
 
 
 @allow(Permission.MANAGE_ENDPOINTS)
-@sensitive_post_parameters("api_key")
+@sensitive_post_parameters()
 def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
     if request.method != "POST":
         was = None if endpoint_id is None else get_object_or_404(queries.registered(), pk=endpoint_id)
-        return _page(request, EndpointForm(None, was), was)
+        return _page(request, EndpointForm(None, was, _preset(request)), was)
+    if "list_models" in request.POST:
+        return _models(request, endpoint_id)
     saved = None
     with transaction.atomic():
         was = None if endpoint_id is None else _found(request, endpoint_id, lock=True)
@@ -38,7 +43,7 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
             return redirect("endpoints")
         if was and "remove" in request.POST:
             return _remove(request, was)
-        if (form := EndpointForm(request.POST, was)).is_valid():
+        if (form := EndpointForm(request.POST, was, _preset(request))).is_valid():
             with refusals_on(form):
                 if was:
                     saved = actions.change(actor=request.user, endpoint=was, **form.settings())
@@ -49,7 +54,29 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
         return redirect("endpoints")
     if request.POST.get("api_key") and "api_key" not in form.errors:
         form.add_error("api_key", "Enter the key again: it is never put back in a page.")
+    stored = ""
+    with suppress(Refusal):
+        stored = keys.unseal(was.sealed_key) if was else ""
+    form.hide_keys(stored)
     return _page(request, form, was)
+
+
+def _preset(request: Request) -> str:
+    return name if (name := request.GET.get("preset", "")) in PRESETS else ""
+
+
+def _models(request: Request, endpoint_id: int | None) -> HttpResponse:
+    """A part of the page, so that a key that has been typed stays in its field."""
+    was = None if endpoint_id is None else get_object_or_404(queries.registered(), pk=endpoint_id)
+    form, context = EndpointForm(request.POST, was, _preset(request)), dict[str, object]()
+    try:
+        if faults := [form.errors[name][0] for name in listing.SETTINGS if name in form.errors]:
+            raise Refusal("Give the address first." if "base_url" in form.errors else str(faults[0]))
+        typed = {name: form.cleaned_data[name] for name in listing.SETTINGS}
+        context["models"] = listing.models_at(actor=request.user, api_key=form.typed_key(), was=was, **typed)
+    except Refusal as refusal:
+        context["fault"] = " ".join(refusal.errors.values()) if isinstance(refusal, Invalid) else refusal
+    return render(request, "endpoints/models.html", context)
 
 
 def _found(request: Request, endpoint_id: int, *, lock: bool = False) -> Endpoint:
@@ -62,7 +89,8 @@ def _found(request: Request, endpoint_id: int, *, lock: bool = False) -> Endpoin
 
 
 def _page(request: Request, form: EndpointForm, was: Endpoint | None) -> HttpResponse:
-    context: dict[str, object] = {"form": form, "endpoint": was}
+    context: dict[str, object] = {"form": form, "endpoint": was, "parts": form.parts()}
+    context |= {"presets": PRESETS, "preset": PRESETS.get(_preset(request))}
     if was:
         needing = queries.runs_needing(was)
         context |= {"needing": needing, "removal": shown.stamp(_removal(was, needing))}

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from evaluation.endpoints import tokens
+from evaluation.endpoints import schemas, tokens, turns
 from evaluation.endpoints.replies import Reply, ReplyKind, Response
 from evaluation.engine.questions import Question, Questions
 from evaluation.engine.retries import JUDGE_TRIES, NextAction
@@ -28,22 +28,34 @@ class Attempt:
     cost: float = 0
     # Whether it has ended, in a protocol that may then have more to ask a judge.
     leads_on: bool = False
+    # How its turns are changed to suit the endpoint, if they are.
+    arrangement: dict[str, bool] | None = None
+    # The most tokens that the endpoint has billed for a reply of this run. Some think past their limit.
+    longest_reply: int = 0
 
     def most_cost(self, endpoint: Endpoint) -> float:
         assert self.question
-        return endpoint.cost(tokens.most(self.question.size), self.condition.max_tokens or 0)
+        # Some providers bill a schema as part of the prompt.
+        size = self.question.size + (len(str(self.question.schema)) if self.question.schema else 0)
+        return endpoint.cost(tokens.most(size), max(self.condition.max_tokens or 0, self.longest_reply))
 
     def address_to(self, endpoint: Endpoint) -> None:
-        """No seed and no response format: some providers refuse them, and others ignore them in silence."""
-        self.endpoint = endpoint
-        self.parameters = {"model": endpoint.model, endpoint.token_parameter: self.condition.max_tokens}
+        """No seed: some providers refuse one, and others ignore it in silence."""
+        assert self.question
+        self.endpoint, limit = endpoint, self.condition.max_tokens
+        self.parameters = {**endpoint.extra_body, "model": endpoint.model, endpoint.token_parameter: limit}
+        if self.question.schema:
+            self.parameters |= schemas.response_format(self.question.schema, limits=endpoint.schema_limits)
+        way = {"join": endpoint.join_turns, "system": endpoint.takes_system}
+        changed = turns.arranged(self.question.messages, **way) != list(self.question.messages)
+        self.arrangement = way if changed else None
         if self.condition.temperature is not None:
             self.parameters["temperature"] = self.condition.temperature
 
     @property
     def request(self) -> dict[str, Any]:
         assert self.question
-        return {**self.parameters, "messages": self.question.messages}
+        return {**self.parameters, "messages": turns.as_sent(self.question.messages, self.arrangement)}
 
     def conclude(self, verdict: NextAction, questions: Questions) -> None:
         """Fill in the call from the response. Nothing is saved yet."""
@@ -76,6 +88,7 @@ class Attempt:
             address=self.endpoint.base_url if self.endpoint else "",
             messages_id=self.question.stored.pk if self.endpoint and self.question else None,
             parameters=self.parameters,
+            arrangement=self.arrangement,
             status=self.response.status,
             body=self.response.body,
             cause=self.cause,
@@ -85,11 +98,8 @@ class Attempt:
         reply = self.response.reply
         if not self.endpoint or not self.question:
             return 0
-        if self.response.status != 200 or reply.kind not in (
-            ReplyKind.TEXT,
-            ReplyKind.REFUSED,
-            ReplyKind.TRUNCATED,
-        ):
+        whole = self.response.status == 200 and reply.kind in (ReplyKind.TEXT, ReplyKind.REFUSED)
+        if not whole and reply.kind is not ReplyKind.TRUNCATED:
             return self.endpoint.cost(reply.input_tokens or 0, reply.output_tokens or 0)
         # An endpoint that gives no usage still charges, and the cap must still hold.
         written = tokens.usual(len((reply.thinking + reply.text).encode()))

@@ -6,7 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Max
 
+from evaluation.endpoints import money
 from evaluation.endpoints.replies import Reply, ReplyKind, Response, completion_body, interpret
 from evaluation.engine import claims, policies, retries, states, storing, streaks
 from evaluation.engine.attempts import Attempt
@@ -38,6 +40,8 @@ class EndpointSender:
         self.has_work = True
         self.due = self._renew_at = 0.0
         self._has_answered = False
+        # In billed tokens. None until a capped run needs it.
+        self._longest_reply: int | None = None
         length = streaks.length(run, endpoint, questions.conditions.values(), longest=MOST_FAILURES_IN_A_ROW)
         self._streak = streaks.Streak(length, stepped=questions.protocol.stepped)
         # Whether the last look left places free for the next wave.
@@ -126,6 +130,8 @@ class EndpointSender:
             action = replace(action, pause=cause)
         elif action.outcome not in (Outcome.PENDING, Outcome.FAILED):
             self._has_answered = True
+        if self._longest_reply is not None:
+            self._longest_reply = max(self._longest_reply, reply.output_tokens or 0)
         attempt.conclude(action, self.questions)
 
     def _claim(self, run: Run, waiting: Sequence[Attempt]) -> list[tuple[Attempt, datetime]]:
@@ -135,8 +141,22 @@ class EndpointSender:
         if objection := policies.objection(self.endpoint, self.run.release, capped=run.cost_cap is not None):
             states.pause(run, objection)
             return []
+        if run.cost_cap is not None and self.endpoint.charges:
+            if objection := money.objection_to_cap(money.endpoints_of(run)):
+                states.pause(run, objection)
+                return []
+            waiting = self._with_known_cost(waiting)
         try:
             return claims.claim(run, self.endpoint, waiting)
         except claims.CapReached:
             states.pause(run, CAP)
             return []
+
+    def _with_known_cost(self, waiting: Sequence[Attempt]) -> Sequence[Attempt]:
+        """Only a reply shows whether thinking is billed past the limit, so the first call goes alone."""
+        if self._longest_reply is None:
+            calls = self.run.calls.filter(endpoint=self.endpoint)
+            self._longest_reply = calls.aggregate(most=Max("output_tokens", default=0))["most"]
+        for attempt in waiting:
+            attempt.longest_reply = self._longest_reply
+        return waiting if self._longest_reply or self._has_answered else waiting[: not self.claimed]

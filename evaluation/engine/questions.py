@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -31,6 +31,8 @@ class Question:
     messages: Sequence[Message]
     size: int
     stored: SentMessages
+    # The JSON schema of its answer, for a model that is held to one.
+    schema: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def history_of(call: Call, *, past_silence: bool = False) -> list[Message] | Non
     for sent, status, body, outcome in earlier.values_list(
         "messages__content", "status", "body", "call__outcome"
     ):
-        if sent and status and (reply := interpret(status, body).text):
+        if sent and status and outcome != Outcome.FAILED and (reply := interpret(status, body).text):
             return [*json.loads(sent), {"role": "assistant", "content": reply}]
         if sent and past_silence and outcome in (Outcome.OK, Outcome.REFUSED):
             return list(json.loads(sent))
@@ -98,7 +100,10 @@ class Questions:
         """None where the item has been erased, or the conversation has broken off."""
         if call.subject_id:
             return self._for_judge(call)
-        asked = (call.item_id, self.conditions[call.condition_id].prompt_text, call.step)
+        condition = self.conditions[call.condition_id]
+        asked = (call.item_id, condition.prompt_text, call.step)
+        if condition.json_schema and (plain := self._ask(*asked)):
+            return replace(plain, schema=self.protocol.answer_schema(condition.prompt_text, plain.item.shown))
         if not call.after:
             return self._ask(*asked)
         history = history_of(call, past_silence=self.protocol.grades_refusals)
@@ -161,8 +166,12 @@ class Questions:
     def _for_judge(self, call: Call) -> Question | None:
         if call.subject_id is None or (about := self.grading(call.subject_id)) is None:
             return None
-        asked = self.protocol.ask_judge(about, call.statement, self._given_before(call))
-        return _question(call.item_id, about.item, [self.protocol.said_by_user(asked)])
+        asked = (about, call.statement, self._given_before(call))
+        said = self.protocol.said_by_user(self.protocol.ask_judge(*asked))
+        schema = (
+            self.protocol.judge_schema(*asked) if self.conditions[call.condition_id].json_schema else None
+        )
+        return replace(_question(call.item_id, about.item, [said]), schema=schema)
 
     def _read_judge(self, said: str, call: Call, subject: int) -> Any:
         if (about := self.grading(subject)) is None:

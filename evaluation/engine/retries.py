@@ -39,6 +39,9 @@ def after(response: Response, *, tries: int, has_answered: bool) -> NextAction:
     reply, asked = response.reply, response.retry_after
     if reply.kind in _FINAL:
         return NextAction(_FINAL[reply.kind])
+    if reply.kind in (ReplyKind.TURN_ORDER, ReplyKind.NO_SYSTEM):
+        # `storing` changes the endpoint's setting, so the next try has its turns in order.
+        return NextAction() if tries < FAULT_TRIES else NextAction(Outcome.FAILED)
     if reply.kind is ReplyKind.HALTED:
         return NextAction(pause=reply.explanation)
     if asked is not None and asked > LONGEST_RETRY_AFTER:

@@ -41,6 +41,12 @@ def _learn(run: Run, endpoint: Endpoint, attempt: Attempt) -> None:
     elif reply.kind is ReplyKind.OTHER_TOKEN_PARAMETER:
         endpoint.token_parameter = Endpoint.TokenParameter.other_than(*attempt.parameters)
         endpoint.save(update_fields=["token_parameter"])
+    elif reply.kind is ReplyKind.TURN_ORDER:
+        endpoint.join_turns = True
+        endpoint.save(update_fields=["join_turns"])
+    elif reply.kind is ReplyKind.NO_SYSTEM:
+        endpoint.takes_system = False
+        endpoint.save(update_fields=["takes_system"])
     elif reply.kind is ReplyKind.NO_TEMPERATURE and condition.judging:
         condition.temperature = None
         condition.save(update_fields=["temperature"])

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from clinquorum.core.errors import Refusal
-from evaluation.endpoints import keys
 from evaluation.endpoints.replies import Reply, ReplyKind, Response
 from evaluation.engine.attempts import Attempt
 from evaluation.models import Endpoint
@@ -31,7 +30,7 @@ class Transport:
         self._loop = asyncio.new_event_loop()
         self._arrival = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._clients: dict[tuple[str, str, int], Client] = {}
+        self._clients: dict[tuple[object, ...], Client] = {}
 
     def get_ready(self, endpoint: Endpoint) -> None:
         """Call it before claiming: no lease is renewed while the SDK loads, which can take seconds."""
@@ -43,11 +42,10 @@ class Transport:
         # Only those who send should wait for the SDK to load.
         from evaluation.endpoints.client import Client
 
-        settings = (endpoint.base_url, endpoint.sealed_key, endpoint.timeout)
+        added = (tuple(endpoint.headers.items()), tuple(endpoint.query.items()))
+        settings = (endpoint.base_url, endpoint.sealed_key, endpoint.timeout, *added)
         if settings not in self._clients:
-            self._clients[settings] = Client(
-                endpoint.base_url, keys.unseal(endpoint.sealed_key), endpoint.timeout
-            )
+            self._clients[settings] = Client.of(endpoint)
         return self._clients[settings]
 
     def send(self, attempt: Attempt, at: datetime, on_end: Callable[[Attempt], None]) -> None:

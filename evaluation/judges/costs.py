@@ -25,6 +25,7 @@ class Cost:
     # If every reply ran to the token limit.
     most: float | None
     judge: bool = False
+    currency: str = ""
 
 
 def sizes(protocol: Protocol, item: Opened, step: str, context: Sequence[Message], reply: str) -> list[int]:
@@ -46,7 +47,7 @@ def of_judges(
     for judge in judges:
         likely = judge.cost(sent, calls * min(reply_tokens, judge.max_tokens))
         most = judge.cost(sent + calls * more_tokens, calls * judge.max_tokens)
-        cost = Cost(judge.name, calls, round(sent), likely, most, judge=True)
+        cost = Cost(judge.name, calls, round(sent), likely, most, judge=True, currency=judge.currency)
         costs.append(cost if judge.priced else replace(cost, likely=None, most=None))
     return costs
 
@@ -70,6 +71,7 @@ def of_adding(run: Run, judges: Sequence[Endpoint], among: Collection[int] | Non
 
 
 def total(costs: Sequence[Cost], end: str) -> float | None:
-    """Of "likely" or "most". None unless all have prices."""
+    """Of "likely" or "most". None unless all have prices, in one currency."""
     amounts = [getattr(cost, end) for cost in costs]
-    return None if None in amounts else sum(amounts)
+    mixed = len({cost.currency for cost in costs if cost.most}) > 1
+    return None if None in amounts or mixed else sum(amounts)

@@ -10,6 +10,7 @@ from clinquorum.core import shown
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.reporting.wording import listed
 from evaluation import protocols
+from evaluation.endpoints import money
 from evaluation.engine import policies
 from evaluation.engine.questions import protocol_of
 from evaluation.models import Condition, Endpoint, Judge, Run
@@ -41,6 +42,8 @@ def check(
     for wrong, message in faults:
         if wrong:
             raise Invalid({"judges": message})
+    if capped:
+        money.check_cap(judges)
 
 
 def check_added(run: Run, judges: Sequence[Endpoint], *, capped: bool) -> None:
@@ -55,6 +58,8 @@ def check_added(run: Run, judges: Sequence[Endpoint], *, capped: bool) -> None:
     if Judge.objects.filter(run=run, endpoint__in=[judge.pk for judge in judges if judge.pk]).exists():
         raise Invalid({"judges": ONCE})
     check(protocol, run.release, judges, capped=capped, seated=seated)
+    if capped:
+        money.check_cap([*money.endpoints_of(run), *judges])
 
 
 def facts(run: Run) -> shown.Facts:
@@ -103,6 +108,7 @@ def seat(run: Run, endpoints: Sequence[Endpoint]) -> None:
             prompt_text=text,
             temperature=0 if endpoint.takes_temperature else None,
             max_tokens=endpoint.max_tokens,
+            json_schema=endpoint.json_schema,
             repeats=1,
         )
         for endpoint in endpoints

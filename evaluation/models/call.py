@@ -85,6 +85,8 @@ class Exchange(models.Model):
     messages = models.ForeignKey(SentMessages, models.PROTECT, null=True, related_name="+")
     # The rest of the request.
     parameters = models.JSONField(default=dict)
+    # What `endpoints.turns.arranged` was given, where it changed the messages on their way out.
+    arrangement = models.JSONField(null=True)
     status = models.PositiveIntegerField(null=True)
     body = models.TextField(blank=True)
     # Why the call has no answer.

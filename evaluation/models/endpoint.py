@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-MOST_IN_FLIGHT, LONGEST_ADDRESS = 512, 500
+MOST_IN_FLIGHT, LONGEST_ADDRESS, HOTTEST = 512, 500, 2
 BASELINE_MODEL = "Keyword baseline"
 
 
@@ -35,8 +35,23 @@ class Endpoint(models.Model):
     )
     max_tokens = models.PositiveIntegerField(default=2048, validators=_between(1, 1_000_000))
     takes_temperature = models.BooleanField(default=True)
+    max_temperature = models.FloatField(default=HOTTEST, validators=_between(0, HOTTEST))
+    # Added to every request. "{key}" in a header or the query stands for the key.
+    extra_body = models.JSONField(default=dict, blank=True)
+    headers = models.JSONField(default=dict, blank=True)
+    query = models.JSONField(default=dict, blank=True)
+    # What its chat template needs. See `endpoints.turns`.
+    join_turns = models.BooleanField(default=False)
+    takes_system = models.BooleanField(default=True)
+    # Whether new runs hold its answers to a JSON schema, and whether the test saw it obey one.
+    json_schema = models.BooleanField(default=False)
+    obeys_schema = models.BooleanField(default=False)
+    # Whether a schema may limit lengths. Some providers reject that, and small models ramble without it.
+    schema_limits = models.BooleanField(default=True)
     approved_for_real = models.BooleanField(default=False)
-    # For a million tokens, in whichever one currency the installation uses.
+    # An ISO 4217 code. Prices without one are all taken to be in one currency, which has no name.
+    currency = models.CharField(max_length=3, blank=True)
+    # For a million tokens.
     input_price = models.FloatField(null=True, blank=True, validators=_between(0, 1e9))
     output_price = models.FloatField(null=True, blank=True, validators=_between(0, 1e9))
     requests_per_minute = models.PositiveIntegerField(
@@ -59,6 +74,10 @@ class Endpoint(models.Model):
     @property
     def priced(self) -> bool:
         return self.input_price is not None and self.output_price is not None
+
+    @property
+    def charges(self) -> bool:
+        return bool(self.input_price or self.output_price)
 
     def cost(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * (self.input_price or 0) + output_tokens * (self.output_price or 0)) / 1e6

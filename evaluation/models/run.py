@@ -98,6 +98,8 @@ class Condition(models.Model):
     # None leaves it to the endpoint.
     temperature = models.FloatField(null=True)
     max_tokens = models.PositiveIntegerField(null=True)
+    # Whether its answers are asked for under a JSON schema.
+    json_schema = models.BooleanField(default=False, db_default=False)
     repeats = models.PositiveIntegerField()
     # Why the model cannot be run in this condition.
     unsupported = models.TextField(blank=True)
@@ -118,6 +120,7 @@ class Condition(models.Model):
         if self.endpoint_id is None:
             return self.prompt
         asked = "default temperature" if self.temperature is None else f"temperature {self.temperature:g}"
+        asked += ", fixed answer format" * self.json_schema
         return f"{self.prompt}, {asked}" + (" (unsupported)" if self.unsupported else "")
 
 

@@ -129,6 +129,8 @@ class Protocol(ABC):
     grades_refusals: ClassVar[bool] = False
     # Whether what a judge is asked next depends on its answers so far.
     follows_answers = False
+    # Whether it has an `answer_schema`.
+    has_schema: ClassVar[bool] = False
     # False for one that sorts items. It has no leaderboard, and is not offered as a test.
     tests_models: ClassVar[bool] = True
     # Whether `truth` needs the item's text, which its payload then has under "text".
@@ -151,6 +153,10 @@ class Protocol(ABC):
     @abstractmethod
     def answer_format(self, shown: Shown) -> str:
         """What ends every prompt, so that its replies can be read whoever wrote it."""
+
+    def answer_schema(self, template: str, shown: Shown) -> dict[str, Any]:
+        """`answer_format` as a JSON schema."""
+        raise NotImplementedError
 
     def read(self, reply: str, shown: Shown) -> Any:
         """The answer in a reply, as JSON without free text. Raises `Unparsed`."""
@@ -247,6 +253,9 @@ class Protocol(ABC):
 
     def ask_judge(self, about: Grading, key: str, given: Mapping[str, Any]) -> str:
         return judge_prompt.ask(about.conversation, about.reply, self.statements(about.item, about.step)[key])
+
+    def judge_schema(self, about: Grading, key: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        return judge_prompt.SCHEMA
 
     def read_judge(self, said: str, asked: str, about: Grading, key: str, given: Mapping[str, Any]) -> Any:
         """As JSON without free text. Raises `Unparsed`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.readers.records import Message
-from evaluation.protocols import filling
+from evaluation.protocols import answer_schemas, filling
 from evaluation.protocols.candidates import Unparsed
 from evaluation.protocols.json_objects import last_object
 
@@ -12,6 +12,7 @@ NAME = "judge-1"
 MET, EXPLANATION = "criteria_met", "explanation"
 # About how long an answer is, for the estimate of cost.
 REPLY_TOKENS = 120
+SCHEMA = answer_schemas.object_of({EXPLANATION: answer_schemas.BRIEF_TEXT, MET: {"type": "boolean"}})
 TEXT = """\
 Below are a conversation, the reply that an assistant gave next, and one statement. Decide whether the \
 statement is true of that reply. Earlier turns are only its context.

@@ -12,6 +12,7 @@ from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Refusal
 from clinquorum.core.roles import Permission
 from evaluation import protocols
+from evaluation.endpoints import money
 from evaluation.endpoints.queries import still_asked
 from evaluation.engine import judging, policies, states
 from evaluation.engine.questions import graded_outcomes, protocol_of
@@ -66,6 +67,8 @@ def set_cap(*, actor: Actor, run: Run, cost_cap: float | None) -> None:
     run = _locked(actor, run)
     check_cap(cost_cap)
     if cost_cap != run.cost_cap:
+        if cost_cap is not None:
+            money.check_cap(money.endpoints_of(run))
         Run.objects.filter(pk=run.pk).update(cost_cap=cost_cap)
         audit.record(actor, "run.cap_changed", run, cap="none" if cost_cap is None else f"{cost_cap:g}")
 

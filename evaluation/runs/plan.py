@@ -14,7 +14,7 @@ from benchmarks.models import Release, ReleaseItem
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid, Refusal
 from evaluation import protocols
-from evaluation.endpoints import tokens
+from evaluation.endpoints import money, tokens
 from evaluation.engine import policies
 from evaluation.engine.layout import steps_of
 from evaluation.engine.questions import opened
@@ -22,7 +22,7 @@ from evaluation.judges import costs as grading
 from evaluation.judges import seating
 from evaluation.judges.costs import Cost
 from evaluation.models import Condition, Endpoint, Run, ScreeningRound
-from evaluation.models.endpoint import BASELINE_MODEL, MOST_IN_FLIGHT
+from evaluation.models.endpoint import BASELINE_MODEL, HOTTEST, MOST_IN_FLIGHT
 from evaluation.models.run import STORED_MODEL, STORED_PROMPT
 from evaluation.prompts import queries as prompts
 from evaluation.protocols.assess.protocol import Assess
@@ -31,7 +31,7 @@ from evaluation.runs import assessing
 
 BASELINE_PROMPT = "keywords"
 ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt")
-MOST_REPEATS, MOST_CONDITIONS, MOST_CALLS, HOTTEST = 1000, 500, 5_000_000, 2
+MOST_REPEATS, MOST_CONDITIONS, MOST_CALLS = 1000, 500, 5_000_000
 SAMPLE, REASONING_TOKENS = 40, 400
 NO_TEMPERATURE = "This model is registered as taking no temperature."
 
@@ -46,6 +46,10 @@ class Estimate:
     most_cost: float | None
     models: list[Cost]
     unsupported: list[str]
+
+    @property
+    def currency(self) -> str:
+        return next((cost.currency for cost in self.models if cost.most), "")
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,8 @@ class Plan:
                 temperature=temperature,
                 max_tokens=endpoint.max_tokens,
                 repeats=self.repeats,
-                unsupported="" if temperature is None or endpoint.takes_temperature else NO_TEMPERATURE,
+                json_schema=endpoint.json_schema and self.method.has_schema,
+                unsupported=_unsupported(endpoint, temperature),
             )
             for endpoint, prompt, temperature in product(self.endpoints, texts, temperatures or [None])
         ]
@@ -162,6 +167,8 @@ class Plan:
             if objection := policies.objection(endpoint, self.release, capped=self.cost_cap is not None):
                 raise Invalid({"models": objection})
         seating.check(method, self.release, self.judges, capped=self.cost_cap is not None)
+        if self.cost_cap is not None:
+            money.check_cap([*self.endpoints, *self.judges])
         if not self.item_count:
             raise Refusal(f"{self.release.reference} has no such items.")
         assessing.check_fields(self.items(), self.by)
@@ -205,7 +212,7 @@ class Plan:
             likely = endpoint.cost(sent, written)
             most = endpoint.cost(sent + each * history * longer, calls * endpoint.max_tokens)
             amounts = (likely, most) if endpoint.priced else (None, None)
-            costs.append(Cost(endpoint.name, calls, round(sent), *amounts))
+            costs.append(Cost(endpoint.name, calls, round(sent), *amounts, currency=endpoint.currency))
         return costs + self._judges_costs(sample)
 
     def _judges_costs(self, sample: Sequence[Opened]) -> list[Cost]:
@@ -241,6 +248,15 @@ class Plan:
 
     def _reply_tokens(self, prompt: str) -> int:
         return self.method.reply_tokens() + REASONING_TOKENS * ("step by step" in prompt.lower())
+
+
+def _unsupported(endpoint: Endpoint, temperature: float | None) -> str:
+    if temperature is None:
+        return ""
+    if not endpoint.takes_temperature:
+        return NO_TEMPERATURE
+    too_hot = temperature > endpoint.max_temperature
+    return f"This model takes no temperature above {endpoint.max_temperature:g}." if too_hot else ""
 
 
 def estimate_adding(run: Run, judges: Sequence[Endpoint], cap: float | None) -> Estimate:

@@ -86,8 +86,10 @@ def _endpoint(table: TomlTable, concurrency: int | None) -> Endpoint:
     name = table.get("name", str)
     if set(table.values) == {"name"}:
         return queries.named(name)
-    base_url, variable = table.get("base_url", str), table.get("api_key_env", str, "")
-    settings = {"model": name}
+    preset, variable = table.get("preset", str, ""), table.get("api_key_env", str, "")
+    settings = {"model": name, "preset": preset}
+    if not preset or "base_url" in table.values:
+        settings["base_url"] = table.get("base_url", str)
     # A number out of range is the plan's to refuse, under its own name.
     if concurrency is not None and 1 <= concurrency <= MOST_IN_FLIGHT:
         settings["concurrency"] = concurrency
@@ -102,7 +104,6 @@ def _endpoint(table: TomlTable, concurrency: int | None) -> Endpoint:
     try:
         return actions.described(
             name=name,
-            base_url=base_url,
             api_key=os.environ[variable] if variable else "",
             key_variable=variable,
             registered=False,

@@ -81,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         raw = self.server.respond(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
         if raw.status is None:
             self.close_connection = True
@@ -94,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content)
+
+    do_GET = do_CONNECT = do_POST
 
     def log_message(self, *_):
         pass

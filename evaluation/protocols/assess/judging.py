@@ -8,7 +8,7 @@ from typing import Any
 from annotation.codebooks import questionnaire
 from annotation.codebooks.questionnaire import Questionnaire, roles_of
 from annotation.codebooks.schema import Answers, Codebook, Question
-from evaluation.protocols import filling
+from evaluation.protocols import answer_schemas, filling
 from evaluation.protocols.base import Shown, Unparsed
 from evaluation.protocols.forms import asking, reading
 from evaluation.protocols.json_objects import last_object, only_repeats
@@ -74,6 +74,14 @@ class FormJudge:
         parts.append(_EXPLAIN * all(question.key != EXPLANATION for question in asked))
         return filling.fill(self.template, values, "\n\n".join(filter(None, parts)))
 
+    def schema(self, shown: Shown, key: str, given: Given) -> dict[str, Any]:
+        """The JSON schema of what `ask` asks for."""
+        form = self._form(roles_of(shown.messages))
+        asked = [self.codebook.by_key[key]] if self.each else _compared(form)
+        roles = _open_roles(form, key, _joined(given)) if self.each else form.roles
+        answers = answer_schemas.of_questions(asked, roles)
+        return answer_schemas.object_of({EXPLANATION: answer_schemas.BRIEF_TEXT} | answers)
+
     def read(self, reply: str, asked: str, shown: Shown, key: str, given: Given) -> dict[str, Any]:
         """The answers that this call adds, without text. `asked` is its request. Raises `Unparsed`."""
         form = self._form(roles_of(shown.messages))
@@ -97,8 +105,7 @@ class FormJudge:
 
     def _one_question(self, form: Questionnaire, question: Question, answers: Answers) -> list[str]:
         """The judge is told an earlier answer only where this one could contradict it."""
-        turns = _open_turns(form, question.key, form.path(answers))
-        roles = "".join(role if turn in turns else "-" for turn, role in enumerate(form.roles))
+        roles = _open_roles(form, question.key, answers)
         shape = asking.answer_format([replace(question, asked_if=())], roles)
         rules = tuple(
             rule
@@ -122,6 +129,11 @@ def _compared(form: Questionnaire) -> list[Question]:
 
 def _open_turns(form: Questionnaire, key: str, known: Mapping[str, Any]) -> list[int | None]:
     return [turn for turn, cells in form.groups[key].items() if form.reaches(cells[0], known) is not False]
+
+
+def _open_roles(form: Questionnaire, key: str, answers: Answers) -> str:
+    turns = _open_turns(form, key, form.path(answers))
+    return "".join(role if turn in turns else "-" for turn, role in enumerate(form.roles))
 
 
 def _joined(given: Given) -> dict[str, Any]:

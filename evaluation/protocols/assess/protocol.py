@@ -122,6 +122,9 @@ class Assess(Replying):
     def ask_judge(self, about: Grading, key: str, given: Given) -> str:
         return self.judge.ask(self._to_judge(about), key, given)
 
+    def judge_schema(self, about: Grading, key: str, given: Given) -> dict[str, Any]:
+        return self.judge.schema(self._to_judge(about), key, given)
+
     def read_judge(self, said: str, asked: str, about: Grading, key: str, given: Given) -> dict[str, Any]:
         return self.judge.read(said, asked, self._to_judge(about), key, given)
 

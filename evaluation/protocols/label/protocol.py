@@ -15,7 +15,7 @@ from benchmarks.content.header import Header
 from benchmarks.labels import forms
 from benchmarks.labels.source import FILE_LABELS, WITH_CODEBOOK
 from clinquorum.core.errors import Refusal
-from evaluation.protocols import votes
+from evaluation.protocols import answer_schemas, votes
 from evaluation.protocols.base import (
     Answers,
     Comparison,
@@ -43,6 +43,7 @@ class Label(Protocol):
     name = "label"
     title = "Label conversations"
     prompts = prompts.PROMPTS
+    has_schema = True
     placeholders = {
         "conversation": "the conversation",
         "codebook": "the guidance and anchors that the clinicians had",
@@ -114,6 +115,13 @@ class Label(Protocol):
         asked = asking.askable(form.questions)
         rules = asking.contradictions_text(self.codebook, asked) if self.whole else ""
         return "\n\n".join(filter(None, [rules, asking.answer_format(asked, form.roles)]))
+
+    def answer_schema(self, template: str, shown: Shown) -> dict[str, Any]:
+        form = self._form(shown)
+        answers = answer_schemas.of_questions(asking.askable(form.questions), form.roles)
+        # Under a schema, a model can write nothing outside the object.
+        room = {"reasoning": {"type": "string"}} if "step by step" in template.lower() else {}
+        return answer_schemas.object_of(room | answers)
 
     def reply_tokens(self) -> int:
         return asking.reply_tokens(asking.askable(self.codebook.questions))

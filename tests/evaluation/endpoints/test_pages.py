@@ -49,7 +49,7 @@ def test_neither_the_key_nor_the_approval_follows_an_endpoint_to_a_new_address(s
         moved = {"base_url": other.url, "approved_for_real": "on", "test": ""}
         assert "never sent to a new address" in save(endpoint, **moved)
         assert "must be approved for real conversations again" in save(endpoint, api_key="new-key", **moved)
-    assert [request.headers["authorization"] for request in other.requests] == ["Bearer new-key"]
+    assert {request.headers["authorization"] for request in other.requests} == {"Bearer new-key"}
     assert not Endpoint.objects.get().approved_for_real
 
 
