@@ -184,7 +184,7 @@ def _correct(
                 room=(level - low, high - level),
             )
         )
-    by_cluster = np.bincount(clusters, pulls)
+    by_cluster = np.bincount(clusters, pulls).astype(np.float64)
     alone = float(weights[rated] @ theirs.pull**2)
     # What repeats of one item have in common. It is estimated with noise, and never narrows the interval.
     common = max(float(by_cluster @ by_cluster - pulls @ pulls), 0)
