@@ -60,7 +60,7 @@ class ExpectedSerializer(serializers.Serializer[Any]):
 
 
 class AuditSerializer(ReferralSerializer):
-    source = serializers.ChoiceField(["audit", "release"], help_text="Whose ratings the figures rest on.")
+    source = serializers.ChoiceField(["audit", "release"], help_text="Whose ratings the figures rest on.")  # type: ignore[assignment]
     study = serializers.CharField(allow_null=True)
     seed = serializers.IntegerField(allow_null=True)
     size = serializers.IntegerField()

@@ -1,7 +1,7 @@
 """The part of an audit's sample that its figures rest on."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotation.consensus.terms import Stage
 from annotation.models import Item
@@ -34,5 +34,5 @@ def finished(sent: Audit, unfinished: Collection[Stage]) -> Sample | None:
     items = Item.objects.filter(pk__in=rows.values("item"))
     if sent.earlier_population is None or progress.waiting(items, unfinished).exists():
         return None
-    drawn = rows.values_list("call", "key", "earlier_weight", "item")
-    return Sample([Drawn(*row) for row in drawn], sent.earlier_population, whole=False)
+    earlier: Any = rows.values_list("call", "key", "earlier_weight", "item")
+    return Sample([Drawn(*row) for row in earlier], sent.earlier_population, whole=False)
