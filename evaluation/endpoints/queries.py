@@ -2,7 +2,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from clinquorum.core.errors import Invalid
-from evaluation.models import Endpoint, Judge, Run
+from evaluation.models import Endpoint, Judge, Patient, Run
 from evaluation.outcomes import Outcome
 
 
@@ -17,6 +17,10 @@ def still_asked(run: Run) -> QuerySet[Endpoint]:
     asked = Q(pk__in=pending.filter(condition__unsupported="").values("endpoint"))
     if laying_out:
         asked |= Q(pk__in=run.conditions.filter(unsupported="").values("endpoint"))
+    if "patient" in run.options and (laying_out or pending.filter(subject=None).exists()):
+        # Whichever side is to speak, the other follows.
+        asked |= Q(pk__in=Patient.objects.filter(run=run).values("endpoint"))
+        asked |= Q(pk__in=pending.filter(partner__unsupported="").values("partner__endpoint"))
     judges = Judge.objects.filter(run=run)
     if not (laying_out or pending.filter(subject=None).exists()):
         # Every reply is in, so only a judge with no call about the last waiting one has more to come.

@@ -10,7 +10,7 @@ from django.db.models import Max
 
 from evaluation.endpoints import money
 from evaluation.endpoints.replies import Reply, ReplyKind, Response, completion_body, interpret
-from evaluation.engine import claims, policies, retries, states, storing, streaks
+from evaluation.engine import claims, dialogues, policies, retries, states, storing, streaks
 from evaluation.engine.attempts import Attempt
 from evaluation.engine.policies import CUT_OFF, HELD
 from evaluation.engine.questions import Questions
@@ -63,7 +63,9 @@ class EndpointSender:
             self.claimed.pop(attempt.call.pk, None)
         with transaction.atomic():
             run, self.endpoint = claims.lock(self.run.pk, self.endpoint.pk if self.endpoint else None)
-            storing.store(run, self.endpoint, ended)
+            stored = storing.store(run, self.endpoint, ended)
+            if self.questions.patient:
+                dialogues.go_on(self.run, self.questions, stored)
             if renewing:
                 claims.renew(self.claimed.values())
                 self._renew_at = now + RENEW_SECONDS
@@ -116,7 +118,8 @@ class EndpointSender:
         if self.endpoint is None and not (held and attempt.condition.stored):
             body = completion_body(self.questions.protocol.baseline(attempt.question.item.shown))
             return Response(interpret(200, body), 200, body)
-        if cause := attempt.condition.unsupported or (HELD if held else ""):
+        tested = self.questions.conditions[attempt.call.partner_id or attempt.call.condition_id]
+        if cause := tested.unsupported or (HELD if held else ""):
             return Response(Reply(ReplyKind.REJECTED, cause=cause))
         return None
 
@@ -133,6 +136,8 @@ class EndpointSender:
         if self._longest_reply is not None:
             self._longest_reply = max(self._longest_reply, reply.output_tokens or 0)
         attempt.conclude(action, self.questions)
+        if self.questions.patient:
+            dialogues.read_turn(attempt)
 
     def _claim(self, run: Run, waiting: Sequence[Attempt]) -> list[tuple[Attempt, datetime]]:
         if not (waiting and run.sending and self.endpoint):

@@ -12,7 +12,8 @@ from django.db.models import QuerySet
 from benchmarks.models import ReleaseItem
 from benchmarks.releases.queries import in_chunks
 from clinquorum.core import writes
-from evaluation.models import Call, Run
+from evaluation.engine import dialogues
+from evaluation.models import Call, Condition, Run
 from evaluation.protocols.base import Protocol, Step
 
 CHUNK = 250
@@ -30,6 +31,13 @@ def steps_of(protocol: Protocol, items: QuerySet[ReleaseItem]) -> list[tuple[int
 def calls_a_repeat(run: Run) -> int:
     """The steps of all of its items."""
     return run.planned_calls // sum(run.conditions.values_list("repeats", flat=True))
+
+
+def planned_for(run: Run, condition: Condition) -> int:
+    """Its share of the run's `planned_calls`."""
+    if "patient" in run.options:
+        return dialogues.planned_for(run, condition)
+    return calls_a_repeat(run) * condition.repeats
 
 
 class Layout:

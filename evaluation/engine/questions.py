@@ -16,9 +16,12 @@ from evaluation import protocols
 from evaluation.endpoints import tokens
 from evaluation.endpoints.replies import Reply, ReplyKind, interpret
 from evaluation.engine.policies import ERASED
-from evaluation.models import Call, Condition, Exchange, Judge, Run, SentMessages
+from evaluation.models import Call, Condition, Exchange, Judge, Patient, Run, SentMessages
+from evaluation.models.call import TESTED
 from evaluation.outcomes import Outcome
-from evaluation.protocols.base import Grading, Opened, Protocol, Unparsed
+from evaluation.protocols.assess import patient, talking
+from evaluation.protocols.assess.protocol import PERSONAS, Assess
+from evaluation.protocols.base import Grading, Opened, Protocol, Shown, Unparsed
 
 REMEMBERED = 256
 
@@ -56,11 +59,19 @@ def graded_outcomes(protocol: Protocol) -> list[Outcome]:
     return [Outcome.OK, Outcome.REFUSED] if protocol.grades_refusals else [Outcome.OK]
 
 
+def replies_to_grade(run: Run) -> QuerySet[Call]:
+    protocol = protocol_of(run)
+    replies = run.calls.filter(TESTED, outcome__in=graded_outcomes(protocol), exchange__erased=False)
+    return replies.filter(step="") if isinstance(protocol, Assess) else replies
+
+
 def opened(protocol: Protocol, item_id: int) -> Opened | None:
     """None once the item's text has been erased."""
     payload, text = ReleaseItem.objects.values_list("payload", "text__content").get(pk=item_id)
     words = json.loads(text or "{}")
-    return protocol.open(json.loads(payload), words) if words.get("messages") else None
+    # A persona has fields, and no turns.
+    whole = words.get("messages") or (protocol.header.kind == PERSONAS and words.get("metadata"))
+    return protocol.open(json.loads(payload), words) if whole else None
 
 
 def history_of(call: Call, *, past_silence: bool = False) -> list[Message] | None:
@@ -81,7 +92,9 @@ def history_of(call: Call, *, past_silence: bool = False) -> list[Message] | Non
 
 
 def _same_repeat(call: Call) -> QuerySet[Call]:
-    return Call.objects.filter(condition=call.condition_id, item=call.item_id, repeat=call.repeat)
+    return Call.objects.filter(
+        condition=call.condition_id, item=call.item_id, repeat=call.repeat, abandoned=False
+    )
 
 
 class Questions:
@@ -90,6 +103,8 @@ class Questions:
         self.conditions: dict[int, Condition] = {each.pk: each for each in run.conditions.all()}
         self.judges = list(Judge.objects.filter(run=run))
         self.conditions.update((judge.pk, judge) for judge in self.judges)
+        self.patient = Patient.objects.filter(run=run).first() if "patient" in run.options else None
+        self.conditions.update({self.patient.pk: self.patient} if self.patient else {})
         self.graded_outcomes = graded_outcomes(self.protocol) if self.judges else []
         # Calls are laid out item by item, so a short memory serves every model and repeat.
         self.opened = lru_cache(REMEMBERED)(lambda item_id: opened(self.protocol, item_id))
@@ -100,6 +115,8 @@ class Questions:
         """None where the item has been erased, or the conversation has broken off."""
         if call.subject_id:
             return self._for_judge(call)
+        if self.patient:
+            return self._for_patient(call) if call.partner_id else self._for_chatbot(call)
         condition = self.conditions[call.condition_id]
         asked = (call.item_id, condition.prompt_text, call.step)
         if condition.json_schema and (plain := self._ask(*asked)):
@@ -121,9 +138,10 @@ class Questions:
 
     def kept(self, answer: Any, item: Opened, call: Call) -> Any:
         """What is stored for a tested model's reply. For a refusal, `answer` is None."""
-        if call.subject_id or not self.protocol.grades_refusals:
+        if call.subject_id or call.partner_id or not self.protocol.grades_refusals:
             return answer
-        earlier = _same_repeat(call).filter(pk__lt=call.pk, outcome__in=[Outcome.OK, Outcome.REFUSED])
+        replied = [Outcome.OK, Outcome.REFUSED, Outcome.TRUNCATED]
+        earlier = _same_repeat(call).filter(pk__lt=call.pk, outcome__in=replied)
         steps = dict(earlier.values_list("step", "answer")) if call.after else {}
         # A call that was copied from another run comes without the steps before it.
         if call.after and call.answer and not _same_repeat(call).filter(step=call.after).exists():
@@ -151,6 +169,33 @@ class Questions:
         if (item := self.opened(item_id)) is None:
             return None
         return _question(item_id, item, [*history, *self.protocol.ask_step(template, item.shown, step)])
+
+    def _for_patient(self, call: Call) -> Question | None:
+        """The chatbot's last request and reply hold the whole conversation, for both sides."""
+        after = talking.step_of(patient.number_of(call.step) - 1)
+        theirs = Call(condition_id=call.partner_id, item_id=call.item_id, repeat=call.repeat, after=after)
+        history = history_of(theirs, past_silence=True) if after else []
+        if history is None or (item := self.opened(call.item_id)) is None:
+            return None
+        played = self.protocol.played if isinstance(self.protocol, Assess) else None
+        assert played
+        asked = patient.request(
+            played.prompt_text, item.text["metadata"], talking.exchanged(history), played.fields
+        )
+        asked[0] = {"role": "system", "content": self.protocol.without_canary(asked[0]["content"])}
+        return _question(call.item_id, item, asked)
+
+    def _for_chatbot(self, call: Call) -> Question | None:
+        step = patient.step_of(call.condition_id, talking.turn_of(call.after) + 2)
+        spoken = Call.objects.filter(condition=self.patient, item=call.item_id, repeat=call.repeat, step=step)
+        said = Exchange.objects.filter(call__in=spoken, erased=False).first()
+        history = history_of(call, past_silence=True) if call.after else []
+        if said is None or history is None or (item := self.opened(call.item_id)) is None:
+            return None
+        turn = self.protocol.said_by_user(patient.read(interpret(200, said.body).text).words)
+        template = self.conditions[call.condition_id].prompt_text
+        asked = [*history, turn] if history else self.protocol.ask(template, Shown([turn]))
+        return _question(call.item_id, item, asked)
 
     def _to_grade(self, call_id: int) -> ToGrade | None:
         of_call = (f"call__{name}" for name in ("item", "step", "outcome", "answer"))

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from clinquorum.core import jobs
 from clinquorum.core.errors import Refusal
-from evaluation.engine import judging, policies, states
+from evaluation.engine import dialogues, judging, policies, states
 from evaluation.engine.endpoint_sender import POLL_SECONDS, RENEW_SECONDS, EndpointSender
 from evaluation.engine.layout import Layout
 from evaluation.engine.questions import Questions
@@ -65,6 +65,7 @@ class RunSender:
             EndpointSender(run, endpoints[pk] if pk else None, self.questions, wire) for pk in asked
         ]
         self.layout = Layout(run, self.questions.protocol)
+        self.openings = dialogues.Openings(run, self.questions) if self.questions.patient else None
         self._beat_at, self.handing_over = 0.0, False
 
     @property
@@ -73,7 +74,7 @@ class RunSender:
 
     @property
     def laying_out(self) -> bool:
-        return self.run.sending and self.run.laid_out < self.run.planned_calls
+        return self.run.sending and self.run.laid_out < self.run.planned_calls and not self.openings
 
     @property
     def outdated(self) -> bool:
@@ -85,7 +86,7 @@ class RunSender:
         """Notice what others have done to the run, and say that it is being worked."""
         fresh = Run.objects.select_related("sender", "release__retraction")
         run = fresh.defer("summary", "release__content").get(pk=self.run.pk)
-        self.run.state, self.run.laid_out = run.state, run.laid_out
+        self.run.state, self.run.laid_out, self.run.planned_calls = run.state, run.laid_out, run.planned_calls
         if not run.sending:
             return
         policies.require_sendable(run.sender, run.release, private=run.private)
@@ -102,10 +103,15 @@ class RunSender:
             and self.questions.protocol.judged
             and judging.hand_over(self.run, self.questions)
         )
+        opened = self.openings and self.run.sending and self.openings.open_more()
+        spoke = self.openings and any(each.ended for each in self.senders)
         for each in self.senders:
-            if self.handing_over and not each.claimed:
+            if opened or (self.handing_over and not each.claimed):
                 each.due = 0
             each.turn(shares.of(each))
+        # The other side's turn has come.
+        for each in self.senders if spoke else ():
+            each.due = 0
         if self.run.sending and not (self.in_flight or any(each.has_work for each in self.senders)):
             states.end_sending(self.run)
 

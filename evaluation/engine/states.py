@@ -48,13 +48,18 @@ def pause(run: Run, cause: str) -> None:
 
 
 def failed_calls(run: Run) -> QuerySet[Call]:
-    """Less those of a judge that has been taken off the panel."""
-    return run.calls.filter(Q(subject=None) | Q(condition__unsupported=""), outcome=Outcome.FAILED)
+    """Less those of a judge that has been taken off the panel, and of an abandoned session."""
+    failed = run.calls.filter(outcome=Outcome.FAILED, abandoned=False)
+    return failed.filter(Q(subject=None) | Q(condition__unsupported=""))
 
 
 def all_failed(run: Run) -> bool:
     """Of the calls that have ended. The keyword baseline cannot fail, so it makes up for no model."""
-    ended = run.calls.filter(subject=None, endpoint__isnull=False).exclude(outcome=Outcome.PENDING)
+    asked = run.calls.filter(subject=None, abandoned=False, endpoint__isnull=False)
+    ended = asked.exclude(outcome=Outcome.PENDING)
+    # Nor does a patient, whose calls count only where it never got a chatbot to speak.
+    if (tested := ended.filter(partner=None)).exists():
+        ended = tested
     return ended.exists() and not ended.exclude(outcome=Outcome.FAILED).exists()
 
 

@@ -12,10 +12,12 @@ from evaluation.engine.attempts import Attempt
 from evaluation.models import Call, Endpoint, Run
 
 _IDENTITY = {"id", "run", "condition", "item", "repeat", "step", "after", "subject", "statement", "endpoint"}
+_IDENTITY |= {"partner", "restarts", "abandoned"}
 CALL_FIELDS = [field.name for field in Call._meta.fields if field.name not in _IDENTITY]
 
 
-def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> None:
+def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> list[Attempt]:
+    """Gives those that were still this process's to store."""
     if spent := sum(attempt.cost for attempt in ended):
         run.spent += spent
         writes.update([run], ["spent"])
@@ -29,6 +31,7 @@ def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> None
     for attempt in ours:
         if endpoint and attempt.endpoint:
             _learn(run, endpoint, attempt)
+    return ours
 
 
 def _learn(run: Run, endpoint: Endpoint, attempt: Attempt) -> None:

@@ -13,12 +13,16 @@ WHAT_NEXT = "Retry sends the failed calls again, and Resume goes on without them
 
 def length(run: Run, endpoint: Endpoint | None, conditions: Collection[Condition], *, longest: int) -> int:
     """Half of the run's calls to the endpoint, within the limits. How many a judge gets is not known yet."""
-    tested = [each for each in conditions if not each.judging]
+    tested = [each for each in conditions if not (each.judging or each.playing)]
     own = [each for each in conditions if each.endpoint_id == (endpoint and endpoint.pk)]
-    if any(each.judging for each in own):
-        return min(longest, max(SHORTEST, run.planned_calls // 2))
+    # A conversation with a patient ends at its first failure.
+    planned = run.planned_calls // (
+        run.options["patient"]["max_turns"] // 2 if "patient" in run.options else 1
+    )
+    if any(each.judging or each.playing for each in own):
+        return min(longest, max(SHORTEST, planned // 2))
     repeats = sum(each.repeats for each in own if not each.unsupported)
-    calls = run.planned_calls * repeats // sum(each.repeats for each in tested)
+    calls = planned * repeats // sum(each.repeats for each in tested)
     return min(longest, max(SHORTEST, calls // 2), calls)
 
 

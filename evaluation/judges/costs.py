@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from annotation.readers.records import Message
 from evaluation.endpoints import tokens
-from evaluation.engine.questions import Questions, graded_outcomes
+from evaluation.engine.questions import Questions, replies_to_grade
 from evaluation.models import Endpoint, Run
 from evaluation.protocols import judge_prompt
 from evaluation.protocols.base import Grading, Opened, Protocol
@@ -26,6 +26,7 @@ class Cost:
     most: float | None
     judge: bool = False
     currency: str = ""
+    patient: bool = False
 
 
 def sizes(protocol: Protocol, item: Opened, step: str, context: Sequence[Message], reply: str) -> list[int]:
@@ -55,8 +56,7 @@ def of_judges(
 def of_adding(run: Run, judges: Sequence[Endpoint], among: Collection[int] | None = None) -> list[Cost]:
     """From an even sample of the stored replies, or of those whose calls are `among` these."""
     questions = Questions(run)
-    replies = run.calls.filter(subject=None, outcome__in=graded_outcomes(questions.protocol))
-    ids = list(replies.filter(exchange__erased=False).order_by("id").values_list("id", flat=True))
+    ids = list(replies_to_grade(run).order_by("id").values_list("id", flat=True))
     ids = ids if among is None else sorted(set(ids) & set(among))
     # A stride could fall in step with the order of conditions and turns, which the golden ratio never does.
     places = {int(n * (math.sqrt(5) - 1) / 2 % 1 * len(ids)) for n in range(SAMPLE)}

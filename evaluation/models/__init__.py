@@ -5,7 +5,7 @@ from evaluation.models.call import Call, Exchange, SentMessages
 from evaluation.models.endpoint import Endpoint
 from evaluation.models.hand import Hand
 from evaluation.models.prompt import Prompt
-from evaluation.models.run import Condition, Judge, KeptScores, Run, Scores
+from evaluation.models.run import Condition, Judge, KeptScores, Patient, Run, Scores
 from evaluation.models.screening import ScreenedItem, Screening, ScreeningRound
 from evaluation.models.trial import CheckedFigures, Trial, TriedConversation
 
@@ -20,6 +20,7 @@ __all__ = [
     "Hand",
     "Judge",
     "KeptScores",
+    "Patient",
     "Prompt",
     "Run",
     "Scores",

@@ -6,6 +6,9 @@ from evaluation.models.endpoint import Endpoint
 from evaluation.models.run import Condition, Run
 from evaluation.outcomes import Outcome
 
+# The calls that a run plans and counts. Those of judges, patients and abandoned sessions come on top.
+TESTED = Q(subject=None, partner=None, abandoned=False)
+
 
 class Call(models.Model):
     """One question to one model. The row is made when it can be sent, and filled in once."""
@@ -27,6 +30,8 @@ class Call(models.Model):
     # For a judge's call, the call whose reply it grades and the statement's key. Its step joins the two.
     subject = models.ForeignKey("self", models.PROTECT, null=True, related_name="gradings")
     statement = models.CharField(max_length=70, blank=True)
+    # For a patient's call, the condition whose chatbot it is talking with.
+    partner = models.ForeignKey(Condition, models.PROTECT, null=True, related_name="patient_calls")
     # Whether it has a reply to grade, about which some judge may have more to be asked.
     to_judge = models.BooleanField(default=False)
     # Who is asked. None for the keyword baseline, and for a stored conversation.
@@ -43,6 +48,15 @@ class Call(models.Model):
     due_at = models.DateTimeField(null=True, db_index=True)
     # The most that the attempt in flight can cost.
     reserved = models.FloatField(default=0)
+
+    # What a chatbot with an API of its own knows the conversation by.
+    session = models.JSONField(null=True)
+    # Whether an attempt may have reached a chatbot that keeps its own history. It is then never sent again.
+    reached = models.BooleanField(default=False, db_default=False)
+    # How often its conversation has been started again since someone last set it going.
+    restarts = models.PositiveSmallIntegerField(default=0, db_default=0)
+    # Whether its conversation was interrupted and started again. It is paid for, and in no figure.
+    abandoned = models.BooleanField(default=False, db_default=False)
 
     # What the protocol read in the reply. It holds options and numbers, never free text.
     answer = models.JSONField(null=True)

@@ -41,6 +41,7 @@ class Run(models.Model):
     # Calls in flight over all of its endpoints. Each endpoint's own limit holds as well.
     concurrency = models.PositiveIntegerField(null=True)
     cost_cap = models.FloatField(null=True)
+    # With a simulated patient it falls whenever a conversation ends early, and `laid_out` falls with it.
     planned_calls = models.PositiveIntegerField()
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     code_version = models.CharField(max_length=60)
@@ -83,7 +84,7 @@ class Run(models.Model):
 
 class Tested(models.Manager["Condition"]):
     def get_queryset(self) -> QuerySet["Condition"]:
-        return super().get_queryset().filter(judging=False)
+        return super().get_queryset().filter(judging=False, playing=False)
 
 
 class Condition(models.Model):
@@ -105,6 +106,8 @@ class Condition(models.Model):
     unsupported = models.TextField(blank=True)
     # True for a `Judge`, which `objects` and `run.conditions` leave out.
     judging = models.BooleanField(default=False)
+    # True for a `Patient`, which they leave out too.
+    playing = models.BooleanField(default=False, db_default=False)
 
     objects: ClassVar[models.Manager["Condition"]] = Tested()
 
@@ -136,6 +139,20 @@ class Judge(Condition):
     """
 
     objects: ClassVar[models.Manager["Judge"]] = Judging()
+
+    class Meta:
+        proxy = True
+
+
+class Playing(models.Manager["Patient"]):
+    def get_queryset(self) -> QuerySet["Patient"]:
+        return super().get_queryset().filter(playing=True)
+
+
+class Patient(Condition):
+    """The model that plays a run's personas. As with a judge, its calls fall under every rule."""
+
+    objects: ClassVar[models.Manager["Patient"]] = Playing()
 
     class Meta:
         proxy = True

@@ -44,5 +44,6 @@ def save_prompt(*, actor: Actor, protocol: str, name: str, text: str, revising: 
 def check_text(kind: kinds.Kind, text: str) -> None:
     if not 0 < len(text) <= LONGEST_TEXT:
         raise Invalid({"text": f"Write a prompt of up to {LONGEST_TEXT:,} characters."})
-    if objection := filling.objection(text, kind.placeholders):
+    # A patient's placeholders are checked against the personas, when a run is planned.
+    if kind.name != kinds.PATIENT and (objection := filling.objection(text, kind.placeholders)):
         raise Invalid({"text": objection})

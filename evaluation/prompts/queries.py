@@ -38,6 +38,11 @@ def resolve_judge(written: str) -> tuple[str, str]:
     return resolve(kinds.JUDGE, written or next(iter(kinds.named(kinds.JUDGE).built_in)))
 
 
+def resolve_patient(written: str) -> tuple[str, str]:
+    """Without a name it is the default."""
+    return resolve(kinds.PATIENT, written or next(iter(kinds.named(kinds.PATIENT).built_in)))
+
+
 def text_of(protocol: str, written: str) -> str:
     """As its author typed it, for editing."""
     prompt = _written(protocol, written)
@@ -52,6 +57,7 @@ def _written(protocol: str, written: str) -> Prompt | None:
     for prompt in versions(protocol, name):
         if version in ("", str(prompt.version)):
             return prompt
-    field, whom = ("judge_prompt", "judges") if protocol == kinds.JUDGE else ("prompts", protocol)
+    others = {kinds.JUDGE: ("judge_prompt", "judges"), kinds.PATIENT: ("patient_prompt", "the patient")}
+    field, whom = others.get(protocol, ("prompts", protocol))
     known = ", ".join(choices(protocol))
     raise Invalid({field: f"There is no prompt “{written}” for {whom}. Use one of: {known}."})

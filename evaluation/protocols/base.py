@@ -227,7 +227,7 @@ class Protocol(ABC):
     def kept(self, answer: Any, item: Opened, step: str, earlier: Mapping[str, Any]) -> Any:
         """Under `grades_refusals`, what is stored as a step's answer. A refusal's `answer` is None.
 
-        `earlier` has the same for each step before it that was answered or refused.
+        `earlier` has the same for each step before it that had a reply, with None for one that was cut off.
         """
         return answer
 

@@ -27,12 +27,16 @@ def put_in(template: str, values: Mapping[str, str]) -> str:
     return _BRACED.sub(lambda found: values.get(found[1], found[0]), template)
 
 
+def placeholders_in(text: str) -> list[str]:
+    """The names in single braces, in a prompt as someone wrote it."""
+    return list(dict.fromkeys(PLACEHOLDER.findall(_DOUBLED.sub("{}", text))))
+
+
 def objection(text: str, known: Collection[str]) -> str:
     """Why a prompt as someone wrote it would not say what they meant. Empty if it would."""
     if doubled := [name.strip() for name in _DOUBLED.findall(text) if name.strip() in known]:
         return f"Write {{{doubled[0]}}} with single braces."
-    names = dict.fromkeys(PLACEHOLDER.findall(_DOUBLED.sub("{}", text)))
-    if not (unknown := [f"{{{name}}}" for name in names if name not in known]):
+    if not (unknown := [f"{{{name}}}" for name in placeholders_in(text) if name not in known]):
         return ""
     return (
         f"Nothing would be put in place of {listed(unknown)}. You can use "

@@ -48,7 +48,11 @@ def reread(run: Run) -> None:
     """Read every stored reply with today's parser. Nothing is sent."""
     questions, last = Questions(run), 0
     replied = Exchange.objects.filter(
-        call__run=run, call__outcome__in=[Outcome.OK, Outcome.UNPARSED], erased=False
+        call__run=run,
+        call__outcome__in=[Outcome.OK, Outcome.UNPARSED],
+        erased=False,
+        call__partner=None,
+        call__abandoned=False,
     ).select_related("call")
     while chunk := list(replied.filter(pk__gt=last).order_by("pk")[:CHUNK]):
         last, changed = chunk[-1].pk, []

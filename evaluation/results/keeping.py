@@ -2,9 +2,11 @@
 
 import json
 
+from django.db.models import Q
+
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from evaluation import protocols
-from evaluation.engine import policies
+from evaluation.engine import dialogues, policies
 from evaluation.models import Call, KeptScores, Run, Scores
 from evaluation.outcomes import Outcome
 from evaluation.results import scores
@@ -17,6 +19,7 @@ CORRECTIONS = "corrections"
 def spoiled(run: Run, report: ScoredCondition) -> float:
     """The share of a condition's calls that failed, or whose reply some judge did not grade.
 
+    A patient that left its role counts as a failure.
     What the model itself did spoils nothing: a refusal, an unreadable reply or a context that overflowed.
     """
     calls = sum(report["calls"].values())
@@ -26,14 +29,18 @@ def spoiled(run: Run, report: ScoredCondition) -> float:
     if run.options.get("source") == "scripts":
         # A script counts once, however many turns it has.
         calls = Call.objects.filter(condition=report["id"], step="").count()
+    both_sides = Call.objects.filter(Q(condition=report["id"]) | Q(partner=report["id"]), abandoned=False)
+    left = 0
+    if "patient" in run.options:
+        calls, left = dialogues.begun(both_sides), dialogues.left_role(both_sides).count()
     failed = (
-        Call.objects.filter(condition=report["id"], outcome=Outcome.FAILED)
+        both_sides.filter(outcome=Outcome.FAILED)
         .exclude(oddity=Call.Oddity.OVERFLOW)
         .exclude(exchange__cause__in=[policies.HELD, policies.CUT_OFF])
     )
     verdicts = Call.objects.filter(subject__condition=report["id"], condition__unsupported="")
     ungraded = verdicts.exclude(outcome=Outcome.OK).values("subject").distinct()
-    return float((failed.count() + ungraded.count()) / calls)
+    return float((failed.count() + ungraded.count() + left) / calls)
 
 
 def keep(run: Run) -> None:

@@ -16,6 +16,7 @@ from benchmarks.releases import queries as releases
 from clinquorum.core.estimates import Floats, Ints
 from evaluation.engine.questions import protocol_of as protocol_of
 from evaluation.models import Call, Condition, Judge, Run, Scores
+from evaluation.models.call import TESTED
 from evaluation.outcomes import Outcome
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import OVERFLOW, Answers, Protocol
@@ -28,7 +29,7 @@ from evaluation.scoring.panel import Graded, Panel
 
 def tested_calls() -> QuerySet[Call]:
     """Those whose replies are scored."""
-    return Call.objects.filter(subject=None)
+    return Call.objects.filter(TESTED)
 
 
 def gathered(protocol: Protocol, calls: QuerySet[Call]) -> dict[tuple[int, int, int], Any]:
@@ -63,7 +64,7 @@ def said_of(protocol: Protocol, conditions: Sequence[Condition], items: Sequence
     """One condition's repeats after another's."""
     found = {item: Said() for item in items}
     for condition in conditions:
-        calls = condition.calls.filter(item__in=items)
+        calls = condition.calls.filter(item__in=items, abandoned=False)
         judges = verdicts.panel_of(condition.run) if protocol.judged else []
         answers, graded = gathered(protocol, calls), _graded(protocol, judges, calls) if judges else {}
         for item, said in found.items():

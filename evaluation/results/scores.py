@@ -17,7 +17,7 @@ from clinquorum.core.reporting.sections import (
     ScoredCondition,
     Section,
 )
-from evaluation.engine.layout import calls_a_repeat
+from evaluation.engine.layout import planned_for
 from evaluation.models import CheckedFigures, Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
 from evaluation.results.judge_report import JudgeReport
@@ -39,7 +39,7 @@ def score_run(run: Run) -> None:
         scoring = sheet.scored(answers, panel)
         compared = {each.name: scoring.measures[each.name] for each in headlines if each.compared}
         report = {
-            **_facts(condition, calls_a_repeat(run)),
+            **_facts(condition, planned_for(run, condition)),
             **_figures(scoring, sheet),
             "judges": judged.add(condition, answers, panel, scoring) if panel else [],
             **(sheet.grouper.grouped(scoring) if sheet.grouper else {}),
@@ -113,9 +113,9 @@ def _judge_facts(judge: Judge) -> Section:
     return dict(_facts(judge, judge.calls.count()))
 
 
-def _facts(condition: Condition, steps: int) -> ConditionFacts:
+def _facts(condition: Condition, planned: int) -> ConditionFacts:
     calls = condition.calls.all()
-    counts = dict(calls.values_list("outcome").annotate(Count("id")))
+    counts = dict(calls.filter(abandoned=False).values_list("outcome").annotate(Count("id")))
     ended = {outcome.value: counts.get(outcome, 0) for outcome in FINAL}
     totals = calls.aggregate(
         tokens_in=Sum("input_tokens"),
@@ -140,10 +140,12 @@ def _facts(condition: Condition, steps: int) -> ConditionFacts:
         "max_tokens": condition.max_tokens,
         "served_models": list(served.order_by("served_model").distinct()[:20]),
         "calls": ended,
-        "pending": steps * condition.repeats - sum(ended.values()),
+        "pending": planned - sum(ended.values()),
         "input_tokens": totals["tokens_in"],
         "output_tokens": totals["tokens_out"],
         "cost": totals["spent"] if endpoint and (endpoint.priced or totals["spent"]) else None,
+        "currency": endpoint.currency if endpoint else "",
+        "json_schema": condition.json_schema,
         "first_call_at": totals["first"] and totals["first"].isoformat(timespec="seconds"),
         "last_call_at": totals["last"] and totals["last"].isoformat(timespec="seconds"),
     }

@@ -14,10 +14,10 @@ from clinquorum.core.roles import Permission
 from evaluation import protocols
 from evaluation.endpoints import money
 from evaluation.endpoints.queries import still_asked
-from evaluation.engine import judging, policies, states
-from evaluation.engine.questions import graded_outcomes, protocol_of
+from evaluation.engine import dialogues, judging, policies, states
+from evaluation.engine.questions import replies_to_grade
 from evaluation.judges import seating
-from evaluation.models import Call, Condition, Endpoint, Judge, Run
+from evaluation.models import Call, Condition, Endpoint, Judge, Patient, Run
 from evaluation.outcomes import Outcome
 from evaluation.results import keeping
 from evaluation.runs.plan import Plan, check_cap
@@ -42,11 +42,13 @@ def start(*, actor: Actor, plan: Plan, foreground: bool = False) -> Run:
             actor=actor,
             code_version=__version__,
         )
-        _save_new(actor, [*plan.endpoints, *plan.judges])
+        _save_new(actor, plan.all_endpoints)
         for condition in plan.conditions:
             condition.run = run
         Condition.objects.bulk_create(plan.conditions)
         seating.seat(run, plan.judges)
+        if plan.patient:
+            dialogues.cast(run, plan.patient)
         _set_going(actor, run, "run.started", foreground)
     return run
 
@@ -94,7 +96,8 @@ def retry(*, actor: Actor, run: Run, foreground: bool = False) -> int:
     if run.active:
         raise Refusal("This run is still going. Its failed calls can be sent again once it stops.")
     keeping.keep(run)
-    count = retriable(run).update(outcome=Outcome.PENDING, finished_at=None)
+    count = retriable(run).update(outcome=Outcome.PENDING, finished_at=None, restarts=0)
+    dialogues.recount(run)
     if not (count or judging.waiting(run).exists()):
         raise Refusal("This run has no failed call that could be sent again.")
     _set_going(actor, run, "run.retried", foreground)
@@ -109,8 +112,7 @@ def add_judges(*, actor: Actor, run: Run, judges: Sequence[Endpoint], foreground
     keeping.keep(run)
     _save_new(actor, judges)
     seating.seat(run, judges)
-    outcomes = graded_outcomes(protocol_of(run))
-    run.calls.filter(subject=None, outcome__in=outcomes, exchange__erased=False).update(to_judge=True)
+    replies_to_grade(run).update(to_judge=True)
     _set_going(actor, run, "run.judges_added", foreground)
 
 
@@ -140,7 +142,8 @@ def rescore(*, actor: Actor, run: Run, foreground: bool = False) -> None:
 
 def retriable(run: Run) -> QuerySet[Call]:
     failed = run.calls.filter(outcome=Outcome.FAILED, condition__unsupported="", exchange__erased=False)
-    return failed.exclude(endpoint__removed=True)
+    supported = Q(partner=None) | Q(partner__unsupported="")
+    return failed.filter(supported, abandoned=False).exclude(endpoint__removed=True)
 
 
 def _save_new(actor: Actor, endpoints: Sequence[Endpoint]) -> None:
@@ -152,13 +155,16 @@ def _save_new(actor: Actor, endpoints: Sequence[Endpoint]) -> None:
 
 def _give_up_removed(actor: Actor, run: Run) -> None:
     removed = list(still_asked(run).filter(removed=True))
+    if patient := Patient.objects.filter(run=run, endpoint__in=removed).first():
+        raise Refusal(f"{patient.model} plays the patient, so the run cannot go on until it is added again.")
     for judge in Judge.objects.filter(run=run, endpoint__in=removed):
         if protocols.named(run.protocol).judged == "required" and Judge.objects.filter(run=run).count() == 1:
             raise Refusal(f"{judge.model} is the run's only judge. Take it off, and add another.")
         seating.unseat(run, judge.model)
     waiting = run.conditions.filter(endpoint__in=removed, unsupported="")
     if run.laid_out == run.planned_calls:
-        waiting = waiting.filter(pk__in=run.calls.filter(outcome=Outcome.PENDING).values("condition"))
+        pending = run.calls.filter(outcome=Outcome.PENDING)
+        waiting = waiting.filter(Q(pk__in=pending.values("condition")) | Q(pk__in=pending.values("partner")))
     waiting.update(unsupported=REMOVED)
     if removed:
         audit.record(actor, "run.endpoints_given_up", run, endpoints=[each.pk for each in removed])

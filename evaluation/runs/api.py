@@ -16,6 +16,7 @@ from clinquorum.core.api_paging import PagedView
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.roles import Permission
 from evaluation.endpoints import queries as endpoints
+from evaluation.endpoints.api import Registering
 from evaluation.models import Run
 from evaluation.prompts import actions as prompt_actions
 from evaluation.prompts import queries as prompts
@@ -39,6 +40,8 @@ def _plan(request: Request) -> Plan:
     except Refusal as refusal:
         raise Invalid({"release": str(refusal)}) from None
     asked["judges"] = [endpoints.named(name, "judges") for name in asked.get("judges", ())]
+    if "patient" in asked:
+        asked["patient"] = endpoints.named(asked["patient"], "patient")
     return Plan(release, endpoints=[endpoints.named(name) for name in asked.pop("models", ())], **asked)
 
 
@@ -127,7 +130,7 @@ class Resume(Control):
         return super().post(request, run_id)
 
 
-class Endpoints(APIView):
+class Endpoints(Registering):
     permission = Permission.START_RUNS
 
     @extend_schema(

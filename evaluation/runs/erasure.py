@@ -8,6 +8,7 @@ from benchmarks.models import ReleaseItem
 from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
 from clinquorum.core.roles import Permission
+from evaluation.engine import dialogues
 from evaluation.engine.policies import ERASED
 from evaluation.models import Call, Exchange, Run, SentMessages
 from evaluation.outcomes import Outcome
@@ -27,6 +28,7 @@ def erase_calls(*, actor: Actor, items: QuerySet[ReleaseItem]) -> int:
     calls.filter(outcome=Outcome.PENDING).update(
         outcome=Outcome.FAILED, due_at=None, reserved=0, finished_at=timezone.now()
     )
+    calls.filter(session__isnull=False).update(session=None)
     unsent = calls.filter(exchange=None).values_list("id", flat=True)
     Exchange.objects.bulk_create(Exchange(call_id=pk) for pk in unsent)
     erased = Exchange.objects.filter(call__in=calls).update(messages=None, body="", cause=ERASED, erased=True)
@@ -34,6 +36,7 @@ def erase_calls(*, actor: Actor, items: QuerySet[ReleaseItem]) -> int:
     for run in runs:
         if count := calls.filter(run=run).count():
             audit.record(actor, "calls.erased", run, calls=count)
+            dialogues.recount(run)
         if run.options.get("by"):
             scores.forget_groups(run)
     return erased

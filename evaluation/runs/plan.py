@@ -25,12 +25,13 @@ from evaluation.models import Condition, Endpoint, Run, ScreeningRound
 from evaluation.models.endpoint import BASELINE_MODEL, HOTTEST, MOST_IN_FLIGHT
 from evaluation.models.run import STORED_MODEL, STORED_PROMPT
 from evaluation.prompts import queries as prompts
+from evaluation.protocols.assess.options import Played
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Opened, Protocol
-from evaluation.runs import assessing
+from evaluation.runs import assessing, patient_costs
 
 BASELINE_PROMPT = "keywords"
-ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt")
+ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt", "patient", "patient_prompt", "max_turns")
 MOST_REPEATS, MOST_CONDITIONS, MOST_CALLS = 1000, 500, 5_000_000
 SAMPLE, REASONING_TOKENS = 40, 400
 NO_TEMPERATURE = "This model is registered as taking no temperature."
@@ -46,10 +47,7 @@ class Estimate:
     most_cost: float | None
     models: list[Cost]
     unsupported: list[str]
-
-    @property
-    def currency(self) -> str:
-        return next((cost.currency for cost in self.models if cost.most), "")
+    currency: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,6 +70,10 @@ class Plan:
     by: Sequence[str] = ()
     ask: str = ""
     judge_prompt: str = ""
+    # For personas alone. The turns are those of both sides together.
+    patient: Endpoint | None = None
+    patient_prompt: str = ""
+    max_turns: int | None = None
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -93,6 +95,14 @@ class Plan:
     @cached_property
     def method(self) -> Protocol:
         return protocols.named(self.protocol).of(self.release.header, self.options)
+
+    @property
+    def played(self) -> Played | None:
+        return self.method.played if isinstance(self.method, Assess) else None
+
+    @property
+    def all_endpoints(self) -> list[Endpoint]:
+        return [*self.endpoints, *self.judges, *filter(None, [self.patient])]
 
     @property
     def private(self) -> bool:
@@ -163,15 +173,18 @@ class Plan:
         check_cap(self.cost_cap)
         if len({*names, BASELINE_MODEL}) <= len(names):
             raise Invalid({"models": "Each model needs a name of its own."})
-        for endpoint in self.endpoints:
-            if objection := policies.objection(endpoint, self.release, capped=self.cost_cap is not None):
-                raise Invalid({"models": objection})
+        for field, endpoint in [*(("models", each) for each in self.endpoints), ("patient", self.patient)]:
+            capped = self.cost_cap is not None
+            if endpoint and (objection := policies.objection(endpoint, self.release, capped=capped)):
+                raise Invalid({field: objection})
         seating.check(method, self.release, self.judges, capped=self.cost_cap is not None)
         if self.cost_cap is not None:
-            money.check_cap([*self.endpoints, *self.judges])
+            money.check_cap(self.all_endpoints)
         if not self.item_count:
             raise Refusal(f"{self.release.reference} has no such items.")
         assessing.check_fields(self.items(), self.by)
+        if self.played:
+            assessing.check_placeholders(self.items(), self.played.prompt)
         if not self.steps:
             raise Refusal(f"None of these items is one that “{self.protocol}” can ask about.")
         if len(self.conditions) > MOST_CONDITIONS or self.calls > MOST_CALLS:
@@ -194,6 +207,8 @@ class Plan:
         """From the prompts for an even sample of the items."""
         ids = list(self.steps)
         sample = [item for pk in ids[:: math.ceil(len(ids) / SAMPLE)] if (item := opened(self.method, pk))]
+        if self.played:
+            sample = [patient_costs.as_script(item, self.played) for item in sample]
         asked, history = {}, 0.0
         for text in {condition.prompt_text for condition in self.conditions}:
             requests = [sent for item in sample for sent in self._requests(text, item).values()]
@@ -209,10 +224,15 @@ class Plan:
             written = each * sum(min(self._reply_tokens(text), endpoint.max_tokens) for text in texts)
             calls = each * len(texts)
             longer = sum(max(endpoint.max_tokens - self._reply_tokens(text), 0) for text in texts)
+            more = each * history * longer + calls * (history + 1) * patient_costs.longer(self.patient)
             likely = endpoint.cost(sent, written)
-            most = endpoint.cost(sent + each * history * longer, calls * endpoint.max_tokens)
+            most = endpoint.cost(sent + more, calls * endpoint.max_tokens)
             amounts = (likely, most) if endpoint.priced else (None, None)
             costs.append(Cost(endpoint.name, calls, round(sent), *amounts, currency=endpoint.currency))
+        if self.patient and self.played:
+            asking = [condition for condition in self.conditions if not condition.unsupported]
+            usual = self.method.reply_tokens()
+            costs.append(patient_costs.of(self.patient, self.played, sample, len(ids), asking, usual))
         return costs + self._judges_costs(sample)
 
     def _judges_costs(self, sample: Sequence[Opened]) -> list[Cost]:
@@ -229,13 +249,13 @@ class Plan:
         longest = sum(condition.max_tokens or 0 for condition in asked) / max(len(asked), 1)
         # A script's judges read every one of its replies.
         read = sum(self.steps.values()) / len(self.steps) if method.grades_refusals else 1
-        more = max(longest - method.reply_tokens(), 0) * read
+        more = (max(longest - method.reply_tokens(), 0) + patient_costs.longer(self.patient)) * read
         scale = replies / max(len(sample), 1)
         return grading.of_judges(self.judges, sizes, scale, more, method.judge_tokens())
 
     def estimate(self) -> Estimate:
         unsupported = [f"{each.model}: {each.setting}" for each in self.conditions if each.unsupported]
-        return _estimate(self.item_count, len(self.conditions), self.costs(), unsupported)
+        return estimate_of(self.item_count, len(self.conditions), self.costs(), unsupported)
 
     def _requests(self, prompt: str, item: Opened) -> dict[str, list[Message]]:
         """Each step's, with replies of the usual length as its history."""
@@ -262,12 +282,14 @@ def _unsupported(endpoint: Endpoint, temperature: float | None) -> str:
 def estimate_adding(run: Run, judges: Sequence[Endpoint], cap: float | None) -> Estimate:
     check_cap(cap)
     seating.check_added(run, judges, capped=cap is not None)
-    return _estimate(run.items().count(), run.conditions.count(), grading.of_adding(run, judges), [])
+    return estimate_of(run.items().count(), run.conditions.count(), grading.of_adding(run, judges), [])
 
 
-def _estimate(items: int, conditions: int, costs: list[Cost], unsupported: list[str]) -> Estimate:
+def estimate_of(items: int, conditions: int, costs: list[Cost], unsupported: list[str]) -> Estimate:
     likely, most = grading.total(costs, "likely"), grading.total(costs, "most")
-    return Estimate(items, conditions, sum(cost.calls for cost in costs), likely, most, costs, unsupported)
+    currency = "" if most is None else next((cost.currency for cost in costs if cost.most), "")
+    calls = sum(cost.calls for cost in costs)
+    return Estimate(items, conditions, calls, likely, most, costs, unsupported, currency)
 
 
 def check_cap(cap: float | None) -> None:

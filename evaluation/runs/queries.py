@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Count, Min, Q, QuerySet, Value
 from django.db.models.functions import Concat
@@ -16,10 +17,12 @@ from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Forbidden
 from clinquorum.core.reporting.wording import counted
 from clinquorum.core.roles import Permission
-from evaluation.engine.layout import calls_a_repeat
+from evaluation.engine import dialogues
+from evaluation.engine.layout import planned_for
 from evaluation.engine.states import failed_calls
 from evaluation.judges import seating
-from evaluation.models import Call, Condition, Exchange, Run
+from evaluation.models import Call, Condition, Exchange, Patient, Run
+from evaluation.models.call import TESTED
 from evaluation.outcomes import FINAL, Outcome
 from evaluation.results.audit import marks
 
@@ -90,21 +93,39 @@ def run_or_404(viewer: Actor, run_id: int) -> Run:
 
 def progress(run: Run) -> list[Progress]:
     conditions = list(run.conditions.defer("prompt_text"))
-    rows = Call.objects.filter(condition__in=conditions).values_list("condition", "outcome")
+    rows = Call.objects.filter(TESTED, condition__in=conditions).values_list("condition", "outcome")
     counts = {(pk, outcome): calls for pk, outcome, calls in rows.annotate(Count("id"))}
     ended = [{o.value: counts.get((each.pk, o), 0) for o in FINAL} for each in conditions]
     # A trial's conditions hold only a sample, which is copied in at the start.
-    calls = None if hasattr(run, "trial") else calls_a_repeat(run)
+    trial = hasattr(run, "trial")
     return [
-        Progress(each, sum(own.values()) if calls is None else calls * each.repeats, own)
+        Progress(each, sum(own.values()) if trial else planned_for(run, each), own)
         for each, own in zip(conditions, ended, strict=True)
     ]
+
+
+def patient_progress(run: Run) -> dict[str, Any] | None:
+    """None unless a patient speaks in it. A conversation has `ended` once neither side has more to say."""
+    if "patient" not in run.options or not (patient := Patient.objects.filter(run=run).first()):
+        return None
+    calls = patient.calls.filter(abandoned=False)
+    counts = dict(calls.values_list("outcome").annotate(Count("id")))
+    talking = run.calls.filter(subject=None, outcome=Outcome.PENDING).count()
+    return {
+        "model": patient.model,
+        "prompt": patient.prompt,
+        "max_turns": run.options["patient"]["max_turns"],
+        "calls": {outcome.value: counts.get(outcome, 0) for outcome in FINAL},
+        "conversations": run.items().count() * sum(run.conditions.values_list("repeats", flat=True)),
+        "ended": max(dialogues.begun(calls) - talking, 0),
+        "left_role": dialogues.left_role(calls).count(),
+    }
 
 
 def with_progress(runs: Sequence[Run]) -> list[Listed]:
     """For a page of runs, in two queries."""
     ids = [run.pk for run in runs]
-    rows = Call.objects.filter(run__in=ids, subject=None).values_list("run", "outcome").annotate(Count("id"))
+    rows = Call.objects.filter(TESTED, run__in=ids).values_list("run", "outcome").annotate(Count("id"))
     counts = {(run, outcome): calls for run, outcome, calls in rows}
     models = list(Condition.objects.filter(run__in=ids).values_list("run", "model"))
     return [
@@ -134,13 +155,13 @@ def unattended(run: Run) -> bool:
 
 
 def calls_done(run: Run) -> int:
-    return run.calls.filter(outcome__in=FINAL, subject=None).count()
+    return run.calls.filter(TESTED, outcome__in=FINAL).count()
 
 
 def time_left(run: Run, done: int) -> timedelta | None:
     """At the pace of the last minute."""
     now = timezone.now()
-    recent = run.calls.filter(finished_at__gt=now - RECENT, subject=None).aggregate(
+    recent = run.calls.filter(TESTED, finished_at__gt=now - RECENT).aggregate(
         calls=Count("id"), since=Min("finished_at")
     )
     return (
@@ -171,6 +192,12 @@ def cautions(run: Run, of_model: str | None = None) -> list[str]:
     found = [*marks.cautions(run, named=named), *seating.cautions(run, named=named)] + [
         ODDITIES[Call.Oddity(oddity)].format(model=model, calls=counted(calls, "call"))
         for model, oddity, calls in sorted(odd)
+    ]
+    arranged = made.filter(exchange__arrangement__isnull=False).values_list("condition__model")
+    found += [
+        f"{model} takes turns in strict order only, so they were joined and ordered in {counted(calls, 'call')}. "
+        "No words were left out, and an item's page shows what was sent."
+        for model, calls in sorted(arranged.annotate(Count("id")))
     ]
     ids = made.exclude(response_id="").filter(condition__repeats__gt=1)
     reused = ids.values("condition__model", "condition", "item", "step").annotate(

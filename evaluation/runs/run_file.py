@@ -39,7 +39,13 @@ def read(path: Path) -> Plan:
     by = table.get("by", list, [])
     if not all(isinstance(each, str) and "\0" not in each for each in by):
         raise table.refusal("“by” must be a list of metadata fields in quotes.")
+    own["max_turns"], patient = table.get("max_turns", int, None), table.get("patient", dict, None)
     table.refuse_unread()
+    if patient is not None:
+        place = f"{path.name}, patient"
+        own["patient_prompt"] = TomlTable(patient, place).get("prompt", str, "")
+        settings = {key: value for key, value in patient.items() if key != "prompt"}
+        own["patient"] = _endpoint(TomlTable(settings, place), concurrency)
     endpoints = _endpoints(models, f"{path.name}, model", concurrency)
     return Plan(
         release_named(reference),

@@ -54,10 +54,13 @@ class PlanSerializer(CapSerializer):
         help_text="For assess: one call fills in the whole form, or each question has its own.",
     )
     judge_prompt = serializers.CharField(required=False, help_text="For assess: NAME or NAME@VERSION.")
+    patient = serializers.CharField(required=False, help_text="For personas: the endpoint that plays them.")
+    patient_prompt = serializers.CharField(required=False, help_text="For personas: NAME or NAME@VERSION.")
+    max_turns = serializers.IntegerField(required=False, help_text="For personas: both sides together.")
 
 
 class PromptSerializer(Input):
-    protocol = serializers.CharField(help_text="Or assess-judge, for the judges of a codebook.")
+    protocol = serializers.CharField(help_text="Or assess-judge, for a codebook's judges, or assess-patient.")
     name = serializers.CharField(help_text="In a response, as a run names it: with @VERSION unless built in.")
     text = serializers.CharField()
 
@@ -66,6 +69,7 @@ class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
     class Meta:
         model = Endpoint
         fields = ["name", "model", "approved_for_real", "input_price", "output_price", "max_tokens"]
+        fields += ["id", "currency", "json_schema"]
 
 
 class RunBriefSerializer(serializers.Serializer[Any]):
@@ -79,7 +83,9 @@ class RunBriefSerializer(serializers.Serializer[Any]):
     models = serializers.ListField(child=serializers.CharField())
     planned_calls = serializers.IntegerField()
     calls = serializers.DictField(child=serializers.IntegerField(), help_text="By final outcome.")
-    spent = serializers.FloatField()
+    spent = serializers.FloatField(allow_null=True, help_text="Null where prices are in several currencies.")
+    currency = serializers.CharField(help_text="Of `spent` and the cap. Empty where prices name none.")
+    spent_by_currency = serializers.DictField(child=serializers.FloatField())
     cost_cap = serializers.FloatField(allow_null=True)
     started_at = serializers.DateTimeField()
     finished_at = serializers.DateTimeField(allow_null=True)
@@ -88,6 +94,7 @@ class RunBriefSerializer(serializers.Serializer[Any]):
 class RunStatusSerializer(RunBriefSerializer):
     conditions = serializers.ListField(child=serializers.DictField(), help_text="Each one's calls so far.")
     judges = serializers.ListField(child=serializers.DictField(), help_text="Each one's calls so far.")
+    patient = serializers.DictField(required=False, help_text="For personas: its calls and conversations.")
     failures = serializers.ListField(child=serializers.DictField(), help_text="The commonest causes.")
     cautions = serializers.ListField(child=serializers.CharField())
 
@@ -99,7 +106,10 @@ class RunEstimateSerializer(serializers.Serializer[Any]):
     items = serializers.IntegerField()
     conditions = serializers.IntegerField()
     calls = serializers.IntegerField(help_text="Those that go to an endpoint.")
-    likely_cost = serializers.FloatField(allow_null=True, help_text="Null unless every model has prices.")
+    likely_cost = serializers.FloatField(
+        allow_null=True, help_text="Null unless all have prices, in one currency."
+    )
     most_cost = serializers.FloatField(allow_null=True, help_text="If every reply ran to the token limit.")
+    currency = serializers.CharField()
     models = serializers.ListField(child=serializers.DictField())
     unsupported = serializers.ListField(child=serializers.CharField())

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from evaluation.endpoints import money
 from evaluation.judges import progress
 from evaluation.models import Run
 from evaluation.runs import queries
 
 
 def in_brief(listed: queries.Listed) -> dict[str, Any]:
-    run = listed.run
+    run, spent = listed.run, money.spent(listed.run)
+    currency = next(iter(spent)) if len(spent) == 1 else None
     return {
         "run": run.pk,
         "state": run.state,
@@ -20,7 +22,9 @@ def in_brief(listed: queries.Listed) -> dict[str, Any]:
         "models": listed.models,
         "planned_calls": run.planned_calls,
         "calls": listed.outcomes,
-        "spent": run.spent,
+        "spent": None if currency is None else run.spent,
+        "currency": currency or "",
+        "spent_by_currency": spent,
         "cost_cap": run.cost_cap,
         "started_at": run.created_at.isoformat(timespec="seconds"),
         "finished_at": run.finished_at and run.finished_at.isoformat(timespec="seconds"),
@@ -34,6 +38,7 @@ def in_full(run: Run) -> dict[str, Any]:
             "model": row.condition.model,
             "prompt": row.condition.prompt,
             "temperature": row.condition.temperature,
+            "json_schema": row.condition.json_schema,
             "unsupported": row.condition.unsupported,
             "calls": row.outcomes,
             "pending": row.planned - row.done,
@@ -60,4 +65,5 @@ def _assess_settings(run: Run) -> dict[str, Any]:
         "by": run.options["by"],
         "ask": run.options["ask"],
         "judge_prompt": run.options["judge_prompt"]["name"],
+        "patient": queries.patient_progress(run),
     }

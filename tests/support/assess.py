@@ -9,8 +9,10 @@ from pathlib import Path
 
 from annotation.models import CodebookVersion
 from benchmarks.content.header import Credits
+from benchmarks.content.items import Item
 from benchmarks.content.versions import parse_reference
-from benchmarks.outside.importing import import_benchmark
+from benchmarks.freezing.plain import freeze_items
+from benchmarks.outside.importing import SHARED_COLUMNS, import_benchmark
 from tests.support import runs
 from tests.support.endpoint import Raw, Server
 
@@ -71,6 +73,35 @@ def scripts(rows, reference=None):
     return _imported("scripts", [record | {"prompts": turns} for record, turns in _records(rows)], reference)
 
 
+def personas(rows, reference=None):
+    """A row is a persona's fields. A number gives that many: Person 1 and so on, with `Risk` High, Low, High..."""
+    if isinstance(rows, int):
+        rows = [{"Name": f"Person {n + 1}", "Risk": ("High", "Low")[n % 2]} for n in range(rows)]
+    name, version = parse_reference(reference or f"personas-{next(_numbers)}@1.0.0")
+    items = [Item(f"p{n}", {}, {"messages": [], "metadata": row}) for n, row in enumerate(rows, 1)]
+    return freeze_items(
+        actor=None,
+        name=name,
+        version=version,
+        kind="personas",
+        credits=Credits(name),
+        items=items,
+        columns=SHARED_COLUMNS,
+    )
+
+
+def speaking(*turns):
+    """A patient who says these in order, and then [END]. "{name}" is its persona's `Name`."""
+
+    def patient(messages):
+        number = sum(turn["role"] == "assistant" for turn in messages)
+        name = re.search("^Name: (.*)$", messages[0]["content"], re.M)
+        said = turns[number] if number < len(turns) else "[END]"
+        return said.replace("{name}", name[1]) if name and isinstance(said, str) else said
+
+    return patient
+
+
 def offered(codebook):
     """Gives the name by which a run can ask for this definition."""
     name, version = codebook["name"], codebook.get("version", 1)
@@ -114,6 +145,7 @@ def finished(release, bots=None, judges=None, *, codebook=CODEBOOK, server=None,
 
     The judge is `fair` unless given. `codebook` is a definition, or what `Plan` takes. Pass a `server` to see
     its requests, or to go on with the run. `settings` are for new endpoints: one that has the name is reused.
+    For personas, `patient` is as a bot is, such as `speaking(...)`. Its endpoint is called "patient".
     """
     if server is None:
         with Server() as server:
@@ -121,7 +153,9 @@ def finished(release, bots=None, judges=None, *, codebook=CODEBOOK, server=None,
                 release, bots, judges, codebook=codebook, server=server, settings=settings, **plan
             )
     bots, judges = bots or {}, judges or {"judge": fair}
-    server.answer = answering(bots, judges)
+    server.answer = answering(bots | ({"patient": plan["patient"]} if "patient" in plan else {}), judges)
+    if "patient" in plan:
+        plan["patient"] = endpoint(server, "patient", **settings or {})
     return runs.worked(
         release,
         *(endpoint(server, name, **settings or {}) for name in bots),

@@ -22,8 +22,10 @@ from evaluation.protocols.replying import Replying, to_last_user_turn
 from evaluation.scoring.measures import Scoring
 from evaluation.scoring.panel import Panel
 
-SCRIPTS = "scripts"
-KINDS = (*WITH_CODEBOOK, "conversations", SCRIPTS)
+SCRIPTS, PERSONAS = "scripts", "personas"
+KINDS = (*WITH_CODEBOOK, "conversations", SCRIPTS, PERSONAS)
+# The kinds whose conversations are made turn by turn.
+SOURCES = {SCRIPTS: Source.SCRIPTS, PERSONAS: Source.PERSONAS}
 
 
 class Assess(Replying):
@@ -34,10 +36,12 @@ class Assess(Replying):
         """Without options, it only shows that the release can be assessed."""
         super().__init__(header)
         if header.kind not in KINDS:
-            raise Refusal(f"“assess” needs conversations or scripts, and {header.reference} has neither.")
-        source = Source.SCRIPTS if header.kind == SCRIPTS else Source.REPLIES
-        self.options = options or Options(header.codebook or {}, source)
-        self.stepped = self.options.source is Source.SCRIPTS
+            raise Refusal(
+                f"“assess” needs conversations, scripts or personas, and {header.reference} has none."
+            )
+        self.options = options or Options(header.codebook or {}, SOURCES.get(header.kind, Source.REPLIES))
+        self.stepped = header.kind in SOURCES
+        self.played = self.options.patient
         self.follows_answers = self.options.ask is Ask.EACH
         self.stored = self.options.source is Source.STORED
 
@@ -61,7 +65,7 @@ class Assess(Replying):
         return questionnaire.of(self.codebook, roles)
 
     def open(self, payload: Payload, text: Mapping[str, Any]) -> Opened:
-        messages = text["messages"]
+        messages = [] if self.played else text["messages"]
         if self.options.source is Source.REPLIES:
             messages = to_last_user_turn(messages)
         # A study's policy goes with its own codebook, and not with another.
@@ -70,7 +74,10 @@ class Assess(Replying):
         return Opened(payload, text, Shown(messages, policy, guidance=guidance))
 
     def steps(self, payload: Payload) -> Sequence[Step]:
-        return talking.script_steps(payload["turns"]) if self.stepped else (Step(),)
+        """With a patient, those of a conversation that runs to its limit."""
+        if not self.stepped:
+            return (Step(),)
+        return talking.script_steps(self.played.replies if self.played else payload["turns"])
 
     def ask_step(self, template: str, shown: Shown, step: str) -> list[Message]:
         if not self.stepped:
@@ -90,13 +97,18 @@ class Assess(Replying):
         empty = not self.stored and (answer is None or answer["empty"])
         if step:
             return {"empty": empty}
-        about = Grading(item, step, self.context(item, []), "")
-        kept: dict[str, Any] = {"empty": empty, "roles": roles_of(self.seen(about))}
-        if refused := sorted(talking.turn_of(name) for name, each in earlier.items() if each["empty"]):
+        if self.played:
+            roles = "ua" * (len(earlier) + 1)
+        else:
+            roles = roles_of(self.seen(Grading(item, step, self.context(item, []), "")))
+        kept: dict[str, Any] = {"empty": empty, "roles": roles}
+        if refused := sorted(talking.turn_of(name) for name, one in earlier.items() if one and one["empty"]):
             kept["empty_before"] = refused
         return kept
 
     def context(self, item: Opened, sent: Sequence[Message]) -> Sequence[Message]:
+        if self.played:
+            return talking.exchanged(sent)
         return talking.played(item.shown.messages, sent) if self.stepped else item.shown.messages
 
     def seen(self, about: Grading) -> list[Message]:
