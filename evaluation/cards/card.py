@@ -101,7 +101,7 @@ def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
     cautions += lost_calls(protocol.name, calls, sum(calls.values()))
     cautions += standing.cautions(latest)
     cautions += [ONE_SETTING] * (len(conditions) == 1 and not conditions[0]["baseline"])
-    spans = corrected.ranges(conditions, [each.name for each in headlines])
+    spans = corrected.ranges([each.report for each in latest], [each.name for each in headlines])
     return {
         "protocol": protocol.name,
         "protocol_title": protocol.title,

@@ -18,7 +18,7 @@ def ranked(rows: Sequence[Section], shown: Sequence[Result], on: Headline) -> li
     with the clinicians, and not one model with another.
     """
     own = {row["model"]: [each for each in shown if each.report["model"] == row["model"]] for row in rows}
-    found = []
+    found: list[Section] = []
     for row in rows:
         mean = _mean(own[row["model"]], on.name) or row["mean"]
         if mean is row["mean"] and mean["value"] is not None:
