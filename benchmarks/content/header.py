@@ -15,6 +15,8 @@ from clinquorum.core.errors import Refusal
 FORMAT = "clinquorum-release"
 # The newest. `exports.formats` has a row for each.
 FORMAT_VERSION = 2
+# The kind of release whose items are patients for a model to play.
+PERSONAS = "personas"
 # What a codebook's definition can say only from format 2 on.
 _LATER_KINDS = ("multiple", "passages")
 _LATER_SETTINGS = ("asked_if", "not_applicable", "section", "worse", "guidance_by")

@@ -48,6 +48,8 @@ class BenchmarkType:
     # For a kind that takes any layout of transcripts: the same kind, under a mapping and a codebook.
     under: "Callable[[Options], BenchmarkType] | None" = None
     has_codebook: bool = False
+    # Where what is real must be read in another way.
+    read_real: Callable[[Files, Reading], Iterator[Case | Fault]] | None = None
 
     @property
     def sample(self) -> Path | None:

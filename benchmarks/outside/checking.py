@@ -11,6 +11,7 @@ from annotation.importers.first_rows import Watched
 from annotation.importers.reports import Report
 from annotation.readers.records import Transcript
 from benchmarks.content.canonical import canonical, sha256
+from benchmarks.content.header import PERSONAS
 from benchmarks.outside.base import BenchmarkType, Case, Files
 from benchmarks.outside.options import Options
 from benchmarks.outside.real import Guard
@@ -48,7 +49,7 @@ def check(kind: BenchmarkType, files: Files, options: Options) -> Checked:
         else:
             ids.add(found.id)
             forms.add(found.form)
-            conversations.add(sha256(canonical(found.messages)))
+            conversations.add(sha256(canonical(found.messages or found.text)))
             if kept := shown.add(_transcript(found)):
                 kept |= _labels(found, codebook)
             if guard:
@@ -60,7 +61,11 @@ def check(kind: BenchmarkType, files: Files, options: Options) -> Checked:
     report.added = len(ids)
     report.close(reading)
     report.preview = shown.preview() | {"questions": _tally(codebook, labels) if codebook else []}
-    if len(conversations) < len(ids):
+    if len(conversations) < len(ids) and kind.name == PERSONAS:
+        report.notes.append(
+            f"Alike in every field but the id, and kept: {counted(len(ids) - len(conversations), 'persona')}."
+        )
+    elif len(conversations) < len(ids):
         report.notes.append(
             f"The {len(ids):,} items hold {counted(len(conversations), 'distinct conversation')}. All are "
             "kept, and an interval counts the copies of one as one item."

@@ -101,7 +101,7 @@ def prepared(kind: str, options: Options) -> tuple[BenchmarkType, Options]:
         raise Invalid(
             {"kind": f"The kind “{kind}” takes no mapping, as its names are fixed. {layout.layout}"}
         )
-    return layout, options
+    return replace(layout, read=layout.read_real) if options.real and layout.read_real else layout, options
 
 
 def check(layout: BenchmarkType, files: Files, options: Options) -> Checked:
