@@ -59,5 +59,6 @@ def _lines(result: Section) -> Iterator[str]:
 
 
 def _figure(group: Section, name: str) -> str:
-    facts = group["measures"][name]
-    return ", ".join(filter(None, [written(group["metrics"][name], facts["style"]), basis(facts)]))
+    figure, facts = group["metrics"][name], group["measures"][name]
+    caution = "unreliable" if figure.get("unreliable") else ""
+    return ", ".join(filter(None, [written(figure, facts["style"]), basis(facts), caution]))

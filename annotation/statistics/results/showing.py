@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -110,7 +111,10 @@ def picture(metric: Metric, field: str, results: Results) -> bytes | None:
         (_draw_weeks if weeks else _draw_groups)(axes, weeks or rows, metric)
         axes.set_xlabel(key, fontsize=8)
 
-    return drawing.svg(short(metric.label, 64), (5.6, 3.2 if weeks else 1.2 + 0.42 * len(rows)), draw)
+    # A long question is cut short, and never the answer that the figure is about.
+    answer = short(metric.answer, 30)
+    title = replace(metric, title=short(metric.title, 62 - len(answer)), answer=answer).label
+    return drawing.svg(title, (5.6, 3.2 if weeks else 1.2 + 0.42 * len(rows)), draw)
 
 
 def field_name(field: str) -> str:

@@ -181,6 +181,13 @@ def test_a_plain_difference_is_still_found_among_many_groups():
     assert sentence.startswith("bot 0 did worse")
 
 
+def test_a_picture_of_a_long_question_still_names_its_answer():
+    book = codebook({"key": "q", "label": "How " * 40, "kind": "nominal", "options": ["warm", "curt"]})
+    measures = parts.measures(book, [parts.of_forms(questionnaire.of(book), [{"q": "curt"}])])
+    found = report.grouped(measures, {"bot": groups.of_values("bot", ["a"])}, np.arange(1))
+    assert "…: curt<" in showing.picture(metrics.of(book)["q:curt"], "bot", found).decode()
+
+
 def test_copies_of_a_conversation_are_drawn_together():
     form = questionnaire.of(HARM)
     measures = parts.measures(HARM, [parts.of_forms(form, [{"harm": n % 10 < 3}]) for n in range(200)])
