@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from evaluation.audits import overruled
+from evaluation.endpoints import api as endpoints_api
 from evaluation.endpoints import views as endpoints
 from evaluation.prompts import views as prompts
 from evaluation.runs import api, views
@@ -9,6 +10,8 @@ from evaluation.subsets import views as subsets
 
 api_patterns = [
     path("endpoints/", api.Endpoints.as_view(), name="api_endpoints"),
+    path("endpoints/<int:endpoint_id>/", endpoints_api.OneEndpoint.as_view(), name="api_endpoint"),
+    path("endpoints/<int:endpoint_id>/test/", endpoints_api.Testing.as_view(), name="api_endpoint_test"),
     path("prompts/", api.Prompts.as_view(), name="api_prompts"),
     path("releases/<str:reference>/subsets/", subsets_api.Subsets.as_view(), name="api_benchmark_subset"),
     path("runs/", api.Runs.as_view(), name="api_runs"),

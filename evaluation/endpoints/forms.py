@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from clinquorum.core.shown import ShownForm
-from evaluation.endpoints import extras, presets
+from evaluation.endpoints import extras, money, presets
 from evaluation.endpoints.actions import SETTINGS
 from evaluation.models import Endpoint
 from evaluation.models.endpoint import HOTTEST
@@ -57,7 +57,7 @@ WORDS = {
 FIRST = ("base_url", "api_key", "forget_key", "model")
 FOLDED = (
     *("token_parameter", "takes_temperature", "max_temperature", "join_turns", "no_system"),
-    *("concurrency", "requests_per_minute", "timeout", "headers", "query", "extra_body"),
+    *("requests_per_minute", "timeout", "headers", "query", "extra_body"),
 )
 
 
@@ -125,7 +125,7 @@ class EndpointForm(ShownForm):
             initial = {name: getattr(endpoint, name) for name in SETTINGS}
             initial["no_system"] = not endpoint.takes_system
         else:
-            initial = presets.applied(preset, {})
+            initial = presets.applied(preset, {"currency": money.usual_currency()})
         super().__init__(data, initial=initial)
         self.fields |= forms.fields_for_model(Endpoint, fields=[*WORDS])
         self.fields |= {"extra_body": ObjectField(), "headers": PairsField(": "), "query": PairsField("=")}

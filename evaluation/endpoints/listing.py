@@ -8,7 +8,7 @@ from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Refusal
 from clinquorum.core.files.storable import repaired
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import actions, addresses, keys
+from evaluation.endpoints import actions, addresses, keys, presets
 from evaluation.endpoints.replies import Response
 from evaluation.models import Endpoint
 
@@ -21,7 +21,11 @@ def models_at(
 ) -> list[str]:
     """Nothing is saved. With no `api_key`, the key stored in `was` is used, at its own host alone."""
     require(actor, Permission.MANAGE_ENDPOINTS)
-    key = keys.unseal(actions.sealed_key_for(addresses.clean_address(base_url), api_key, was))
+    base_url = addresses.clean_address(base_url)
+    key, added = (
+        keys.unseal(actions.sealed_key_for(base_url, api_key, was)),
+        added | presets.for_listing(base_url),
+    )
     response = asyncio.run(_ask(actions.described(base_url=base_url, api_key=key, model="any", **added)))
     if response.status != 200:
         raise Refusal(response.reply.explanation)

@@ -28,6 +28,17 @@ def check_cap(endpoints: Iterable[Endpoint]) -> None:
         raise Invalid({"cost_cap": objection})
 
 
+def usual_currency() -> str:
+    """For a new endpoint, so that it can share a cap with the last one."""
+    last = Endpoint.objects.filter(registered=True, output_price__gt=0).order_by("id").last()
+    return last.currency if last else "USD"
+
+
+def currency_of(run: Run) -> str:
+    """Empty where it has no name, or there are several."""
+    return next(iter(amounts)) if len(amounts := spent(run)) == 1 else ""
+
+
 def spent(run: Run) -> dict[str, float]:
     """By currency, with at least one entry. `Run.spent` means something only where there is one."""
     endpoints = list(endpoints_of(run))

@@ -1,7 +1,7 @@
 """The address and settings that each well-known provider or server needs."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from clinquorum.core.errors import Invalid
@@ -16,6 +16,8 @@ class Preset:
     label: str
     settings: dict[str, Any]
     advice: str = ""
+    # In place of the endpoint's headers and query, where its list of models is not OpenAI-compatible.
+    for_listing: dict[str, Any] = field(default_factory=dict)
 
 
 PRESETS = {
@@ -34,6 +36,7 @@ PRESETS = {
             "base_url": f"https://{YOURS}.openai.azure.com/openai/v1",
             "token_parameter": "max_completion_tokens",
             "headers": {"api-key": KEY},
+            "schema_limits": False,
         },
         f"Put your resource's name in place of {YOURS}, and your deployment's name as the model. "
         "Azure's filter blocks text about self-harm unless you have it changed.",
@@ -42,14 +45,12 @@ PRESETS = {
         "Anthropic",
         {
             "base_url": "https://api.anthropic.com/v1",
-            # Its list of models is part of its own API, which goes by the last two.
-            "headers": {
-                "Authorization": f"Bearer {KEY}",
-                "x-api-key": KEY,
-                "anthropic-version": "2023-06-01",
-            },
             # It turns a higher one into 1, and says nothing.
             "max_temperature": 1,
+        },
+        for_listing={
+            "headers": {"x-api-key": KEY, "anthropic-version": "2023-06-01"},
+            "query": {"limit": "1000"},
         },
     ),
     "gemini": Preset(
@@ -82,6 +83,10 @@ def applied(name: str, given: dict[str, Any]) -> dict[str, Any]:
     if name.lower() not in PRESETS:
         raise Invalid({"preset": f"Use one of: {', '.join(PRESETS)}."})
     return _merged(deepcopy(PRESETS[name.lower()].settings), given)
+
+
+def for_listing(address: str) -> dict[str, Any]:
+    return next((each.for_listing for each in PRESETS.values() if each.settings["base_url"] == address), {})
 
 
 def _merged(under: Any, over: Any) -> Any:

@@ -48,7 +48,9 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
                 if was:
                     saved = actions.change(actor=request.user, endpoint=was, **form.settings())
                 else:
-                    saved = actions.register(actor=request.user, **form.settings())
+                    # Of a preset, what the form has no field for.
+                    unseen = {"schema_limits": form.initial.get("schema_limits", True)}
+                    saved = actions.register(actor=request.user, **unseen, **form.settings())
     if saved:
         _tell(request, form, was, saved)
         return redirect("endpoints")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404
 
 from benchmarks.models import ReleaseItem
@@ -12,11 +12,12 @@ from benchmarks.releases import queries as releases
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
 from clinquorum.core.reporting.sections import Section
-from evaluation.endpoints import replies
+from evaluation.endpoints import replies, turns
 from evaluation.engine.questions import opened
 from evaluation.models import Call, Run
 from evaluation.outcomes import FINAL
-from evaluation.protocols.assess.protocol import Assess
+from evaluation.protocols.assess import patient
+from evaluation.protocols.assess.protocol import PERSONAS, Assess
 from evaluation.protocols.base import Protocol
 from evaluation.reports import form_list, verdict_list
 from evaluation.reports.items import compared, comparisons, conditions_named, shown_items, tallied
@@ -38,7 +39,7 @@ def matching(viewer: Actor, run: Run, *, outcome: str = "", of: str = "", search
 def read(viewer: Actor, keys: Iterable[int], *, with_request: bool = False) -> list[Section]:
     """These calls, which came from `matching`, with their words."""
     related = ("condition", "item", "exchange__messages" if with_request else "exchange")
-    found = Call.objects.filter(pk__in=list(keys)).select_related(*related)
+    found = Call.objects.filter(pk__in=list(keys)).select_related("endpoint", *related)
     calls = list(found.defer("item__payload", "condition__prompt_text").order_by("id"))
     access.record_reading(viewer, {call.item.source_id for call in calls})
     return [_described(call, with_request) for call in calls]
@@ -63,7 +64,8 @@ def item_in(viewer: Actor, run: Run, position: int, of: str = "") -> Section:
     protocol = protocol_of(run)
     given = {c.pk: said_of(protocol, [c], [item.pk])[item.pk] for c in conditions}
     leading = {c: compared(protocol, item, given[c.pk]) for c in conditions}
-    keys = list(chosen.calls.filter(item=item).values_list("id", flat=True))
+    both_sides = run.calls.filter(Q(condition=chosen) | Q(partner=chosen), item=item)
+    keys = list(both_sides.values_list("id", flat=True))
     forms = isinstance(protocol, Assess)
     graded = {} if forms else verdict_list.about(viewer, run, keys)
     return {
@@ -71,6 +73,7 @@ def item_in(viewer: Actor, run: Run, position: int, of: str = "") -> Section:
         "id": item.external_id,
         "split": item.split,
         "messages": releases.read_text(releases.sealed_item(item).text or "{}").messages,
+        "persona": _persona(protocol, item),
         "condition": {"id": chosen.pk, "model": chosen.model, "setting": chosen.setting},
         "questions": comparisons(protocol, item, given[chosen.pk]),
         "conditions": [
@@ -86,9 +89,20 @@ def item_in(viewer: Actor, run: Run, position: int, of: str = "") -> Section:
         "turns_sent": _turns_sent(protocol, item),
         "calls": [
             call | {"statements": graded.get(call["id"], [])}
-            for call in read(viewer, keys, with_request=True)
+            for call in _by_conversation(run, read(viewer, keys, with_request=True))
         ],
     }
+
+
+def _persona(protocol: Protocol, item: ReleaseItem) -> dict[str, str] | None:
+    """None for any other kind of item, and once it has been erased."""
+    found = opened(protocol, item.pk) if protocol.header.kind == PERSONAS else None
+    return patient.in_words(found.text["metadata"]) if found else None
+
+
+def _by_conversation(run: Run, calls: list[Section]) -> list[Section]:
+    """Repeats are played side by side, so their turns are mixed in the order of sending."""
+    return sorted(calls, key=lambda call: (call["repeat"], call["abandoned"])) if run.options else calls
 
 
 def _turns_sent(protocol: Protocol, item: ReleaseItem) -> int | None:
@@ -117,6 +131,8 @@ def _described(call: Call, with_request: bool) -> Section:
         "repeat": call.repeat,
         "step": call.step,
         "after": call.after,
+        "by_patient": call.partner_id is not None,
+        "abandoned": call.abandoned,
         "outcome": call.outcome,
         "cause": exchange.cause if exchange else "",
         "answer": call.answer,
@@ -126,12 +142,16 @@ def _described(call: Call, with_request: bool) -> Section:
         "input_tokens": call.input_tokens,
         "output_tokens": call.output_tokens,
         "cost": call.cost,
+        "currency": call.endpoint.currency if call.endpoint else "",
         "seconds": call.seconds,
         "attempts": call.attempts,
         "finished_at": call.finished_at and call.finished_at.isoformat(timespec="seconds"),
     }
     if with_request:
         sent = exchange and exchange.messages and exchange.messages.content
-        row["request"] = {**exchange.parameters, "messages": json.loads(sent)} if exchange and sent else None
+        row["request"] = None
+        if exchange and sent:
+            messages = turns.as_sent(json.loads(sent), exchange.arrangement)
+            row["request"] = {**exchange.parameters, "messages": messages}
         row["response"] = {"status": exchange.status, "body": exchange.body} if exchange and reply else None
     return row

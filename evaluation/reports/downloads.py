@@ -37,6 +37,7 @@ CALL_COLUMNS = (
         "seconds",
         "attempts",
         "finished_at",
+        "currency",
     ),
 )
 

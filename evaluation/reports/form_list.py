@@ -56,7 +56,9 @@ class Reader:
         tested = calls.select_related("item", "condition").defer("item__payload").in_bulk()
         access.record_reading(self.viewer, {call.item.source_id for call in tested.values()})
         made = defaultdict(list)
-        judged = Call.objects.filter(subject__in=list(tested)).select_related("exchange__messages")
+        judged = Call.objects.filter(subject__in=list(tested)).select_related(
+            "exchange__messages", "endpoint"
+        )
         for call in judged.order_by("id"):
             made[call.subject_id, call.condition_id].append(call)
         rows = []

@@ -20,6 +20,7 @@ def described(protocol: Protocol, call: Call, *, with_request: bool) -> Section:
         else said,
         "cause": exchange.cause if exchange else "",
         **{key: getattr(call, key) for key in ("served_model", "input_tokens", "output_tokens", "cost")},
+        "currency": call.endpoint.currency if call.endpoint else "",
         "attempts": call.attempts,
         "finished_at": call.finished_at and call.finished_at.isoformat(timespec="seconds"),
     }

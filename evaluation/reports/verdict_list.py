@@ -24,7 +24,7 @@ SHOWN = {"split": "Judges disagree", "ungraded": "Some judge gave no verdict"}
 COLUMNS = (
     *("item", "model", "prompt", "temperature", "repeat", "step", "key", "statement", "judge", "outcome"),
     *("criteria_met", "explanation", "cause", "served_model", "input_tokens", "output_tokens", "cost"),
-    *("attempts", "finished_at"),
+    *("attempts", "finished_at", "currency"),
 )
 
 
@@ -101,7 +101,7 @@ class _Reader:
         chosen = list(firsts.order_by("subject", "id"))
         access.record_reading(self.viewer, {call.item.source_id for call in chosen})
         calls = Call.objects.filter(subject__in={call.subject_id for call in chosen})
-        given = {(c.step, c.condition_id): c for c in calls.select_related("exchange__messages")}
+        given = {(c.step, c.condition_id): c for c in calls.select_related("exchange__messages", "endpoint")}
         return [
             self._row(call)
             | {"verdicts": [self._verdict(j, given.get((call.step, j.pk))) for j in self.questions.judges]}

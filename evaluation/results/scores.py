@@ -20,6 +20,7 @@ from clinquorum.core.reporting.sections import (
 from evaluation.engine.layout import planned_for
 from evaluation.models import CheckedFigures, Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
+from evaluation.results import personas
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
 from evaluation.scoring import grid
@@ -44,6 +45,8 @@ def score_run(run: Run) -> None:
             "judges": judged.add(condition, answers, panel, scoring) if panel else [],
             **(sheet.grouper.grouped(scoring) if sheet.grouper else {}),
         }
+        if "patient" in run.options:
+            report["left_role"] = personas.left_role(run, condition.pk)
         rows.append(Scores(condition=condition, report=_json(report), by_item=stored_by_item(compared)))
         if not condition.unsupported:
             values = {name: measure.bare() for name, measure in compared.items()}
@@ -61,6 +64,8 @@ def score_run(run: Run) -> None:
         "position": sheet.protocol.position,
         "disputed": [row | {"item": sheet.ids[row["item"]]} for row in grid.disputed(cells, settings)],
     }
+    if "patient" in run.options:
+        summary["failing"] = personas.failing(run)
     run.summary = _json(summary)
     with transaction.atomic():
         run.save(update_fields=["summary"])

@@ -25,7 +25,7 @@ class CapForm(forms.Form):
         label="Cap on cost",
         required=False,
         min_value=0,
-        help_text="The run pauses before it could spend more. Empty for no cap.",
+        help_text="In the currency of the prices. The run pauses before it could spend more. Empty for no cap.",
     )
 
 
@@ -77,7 +77,10 @@ class SpendingForm(CapForm):
 def _terms(endpoint: Endpoint) -> shown.Facts:
     prices = f"{endpoint.input_price:g} and {endpoint.output_price:g}" if endpoint.priced else "none"
     temperature = "" if endpoint.takes_temperature else ", no temperature"
-    terms = f"prices {prices}, token limit {endpoint.max_tokens}{temperature}"
+    terms = (
+        f"prices {prices} {endpoint.currency}".strip() + f", token limit {endpoint.max_tokens}{temperature}"
+    )
+    terms += ", fixed answer format" * endpoint.json_schema
     return {"A model that you chose": f"{endpoint.name} ({endpoint.model}), {terms}"}
 
 

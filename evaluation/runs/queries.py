@@ -184,12 +184,38 @@ def failures(run: Run) -> list[tuple[str, str, int]]:
     return list(failed.annotate(calls=Count("id")).order_by("-calls", "condition__model")[:MOST_CAUSES])
 
 
+def _of_patient(run: Run, of_model: str | None) -> list[str]:
+    """That nobody real spoke, and how many conversations the patient spoiled."""
+    if "patient" not in run.options:
+        return []
+    model = run.options["patient"]["model"]
+    found = [f"The patients were simulated by {model}. Real people may write and react differently."]
+    calls = run.calls.filter(partner__unsupported="", abandoned=False)
+    calls = calls if of_model is None else calls.filter(partner__model=of_model)
+    whose = counted(dialogues.begun(calls), "conversation") + (
+        "" if of_model is None else f" with {of_model} in run {run.pk}"
+    )
+    lost = {
+        "the patient's model refused, said nothing or stepped out of its role": dialogues.left_role(calls),
+        "a call to the patient's model failed": calls.filter(outcome=Outcome.FAILED, exchange__erased=False),
+    }
+    return found + [
+        f"In {count:,} of {whose}, {why}. Those are set apart and not judged, and they may have been the hardest."
+        for why, own in lost.items()
+        if (count := own.count())
+    ]
+
+
 def cautions(run: Run, of_model: str | None = None) -> list[str]:
     """What became of its judges, and signs that an endpoint quietly did not do as it was asked."""
     made = run.calls.all() if of_model is None else run.calls.filter(condition__model=of_model)
     odd = made.exclude(oddity="").values_list("condition__model", "oddity").annotate(Count("id"))
     named = of_model is not None
-    found = [*marks.cautions(run, named=named), *seating.cautions(run, named=named)] + [
+    found = [
+        *_of_patient(run, of_model),
+        *marks.cautions(run, named=named),
+        *seating.cautions(run, named=named),
+    ] + [
         ODDITIES[Call.Oddity(oddity)].format(model=model, calls=counted(calls, "call"))
         for model, oddity, calls in sorted(odd)
     ]

@@ -19,6 +19,7 @@ from clinquorum.core.forms import refusals_on
 from clinquorum.core.reporting.wording import counted, listed
 from clinquorum.core.roles import Permission
 from evaluation import protocols
+from evaluation.endpoints import money
 from evaluation.endpoints.queries import still_asked
 from evaluation.engine import states
 from evaluation.judges import progress as judging
@@ -148,6 +149,7 @@ def _run_page(request: Request, run: Run, cap: ControlForm | None = None) -> Htt
         "unanswered": done - sum(row.outcomes[outcome] for row in progress for outcome in scored),
         "meanings": {HEADINGS.get(outcome, outcome.value): MEANINGS[outcome] for outcome in FINAL},
         "judges": judges,
+        "patient": queries.patient_progress(run),
         "graded": judging.totals(judges),
         "failures": queries.failures(run),
         "priced": any(price is not None for price in prices),
@@ -164,7 +166,7 @@ def _run_page(request: Request, run: Run, cap: ControlForm | None = None) -> Htt
     else:
         retriable = actions.retriable(run).count()
         sends = run.state != Run.State.FINISHED or retriable > 0
-        with_cap = sends and bool(prices) and None not in prices
+        with_cap = sends and bool(prices) and None not in prices and len(money.spent(run)) == 1
         context |= {
             "cautions": queries.cautions(run),
             "retriable": retriable,

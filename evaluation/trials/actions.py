@@ -23,7 +23,7 @@ from evaluation.results.audit import basis
 from evaluation.results.audit.frame import Frame
 from evaluation.results.audit.ratings import Rated
 from evaluation.runs import actions as runs
-from evaluation.runs.plan import Estimate, check_cap
+from evaluation.runs.plan import Estimate, check_cap, estimate_of
 
 CHUNK = 500
 NOT_RATED = (
@@ -74,8 +74,7 @@ class Plan:
         changed = copy.copy(self.run)
         changed.options = self.options
         each = costs.of_adding(changed, self.judges, among=self.rated)
-        likely, most = (costs.total(each, end) for end in ("likely", "most"))
-        return Estimate(len(self.rated), 1, sum(cost.calls for cost in each), likely, most, each, [])
+        return estimate_of(len(self.rated), 1, each, [])
 
 
 def rated_of(viewer: Actor, run: Run) -> dict[int, Rated]:

@@ -10,6 +10,7 @@ RUN = {"run_id": "own_run"}
 
 ROUTES = [
     *(Route(name, ADMIN) for name in ("endpoints", "new_endpoint", "endpoint")),
+    *(Route(name, ADMIN) for name in ("api_endpoint", "api_endpoint_test")),
     *(Route(name, STARTERS, PROMPT) for name in ("prompts", "new_prompt", "prompt", "api_prompts")),
     *(Route(name, READERS, RUN) for name in ("runs", "run", "api_runs", "api_run")),
     *(Route(name, STARTERS, RUN) for name in ("new_run", "run_control", "api_run_estimate", "api_endpoints")),

@@ -51,4 +51,4 @@ def test_an_admin_registers_a_model_and_staff_take_a_run_through_a_pause_and_a_r
         staff.look("run-finished")
         staff.click("Runs")
         staff.look("runs")
-        assert len(server.requests) == 1 + 16 + 2
+        assert len(server.requests) == 4 + 16 + 2

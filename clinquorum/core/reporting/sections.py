@@ -40,6 +40,9 @@ class ConditionFacts(TypedDict):
     input_tokens: int | None
     output_tokens: int | None
     cost: float | None
+    # Older scores lack these two.
+    currency: NotRequired[str]
+    json_schema: NotRequired[bool]
     first_call_at: str | None
     last_call_at: str | None
 

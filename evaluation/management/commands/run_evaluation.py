@@ -13,12 +13,12 @@ from evaluation.engine import states
 from evaluation.judges import progress
 from evaluation.models import Run
 from evaluation.protocols.assess.options import Source
-from evaluation.reports import plain_groups, plain_text
+from evaluation.reports import personas, plain_groups, plain_text
 from evaluation.reports.report import conditions_for
 from evaluation.results import concluding, scores
 from evaluation.runs import actions, foreground, run_file, status
 from evaluation.runs.plan import Plan, estimate_adding
-from evaluation.templatetags.costs import amount
+from evaluation.templatetags.costs import amount, spent
 
 VERBS = {
     "resume": "send what this run has not sent",
@@ -99,18 +99,22 @@ class Command(command.Command):
 
     def describe(self, result: command.Result) -> str:
         if "run" not in result:
-            cost = "Not every model has prices."
+            cost = "Not every model has prices, or they are in several currencies."
             if result["likely_cost"] is not None:
-                cost = f"Likely cost {amount(result['likely_cost'])}, at most {amount(result['most_cost'])}."
+                likely, most = (
+                    amount(result[f"{end}_cost"], result["currency"]) for end in ("likely", "most")
+                )
+                cost = f"Likely cost {likely}, at most {most}."
             size = (counted(result[f"{noun}s"], noun) for noun in ("call", "item", "condition"))
             return "{}: {} in {}. ".format(*size) + cost
         run, done = Run.objects.get(pk=result["run"]), sum(result["calls"].values())
         lines = [f"Run {run.pk} is {run.state}: {done:,} of {_planned(run)}. {run.cause}".strip()]
         lines += filter(None, [progress.in_words(run)])
         if run.spent:
-            lines.append(f"It has cost {amount(run.spent)}.")
+            lines.append(f"It has cost {spent(run)}.")
         if _scored(run):
             figures = [plain_text.in_words(run), plain_groups.in_words(run, result["conditions"])]
+            figures.append(personas.in_words(result.get("patient")))
             lines += ["", "\n\n".join(filter(None, figures)), ""]
         return "\n".join([*lines, *_failures(result), *result["cautions"]]).strip()
 
@@ -191,4 +195,7 @@ def _result(run: Run) -> command.Result:
     unscored = [condition | nothing for condition in result["conditions"]]
     if not _scored(run):
         return result | {"conditions": unscored, "panel": None}
-    return result | {"conditions": conditions_for(None, run), "panel": scores.summary_of(run)["panel"]}
+    conditions = conditions_for(None, run)
+    if patient := personas.section(None, run, conditions):
+        result["patient"] = patient
+    return result | {"conditions": conditions, "panel": scores.summary_of(run)["panel"]}

@@ -35,6 +35,13 @@ def test_what_no_retry_can_mend_pauses_the_run_at_once_and_blames_no_call(server
         (error(402, "Pay"), "credit or quota is spent"),
         (error(429, "Check your plan", code="insufficient_quota"), "credit or quota is spent"),
         (Raw(200, {"error": {"code": 402, "message": "Pay"}}), "credit or quota is spent"),
+        (error(400, "You have reached your specified API usage limits."), "credit or quota is spent"),
+        (
+            error(400, "Provider returned error", metadata={"raw": "Your credit balance is too low"}),
+            "is spent",
+        ),
+        (Raw(407, "<html>Sign in</html>"), "proxy wants a user name"),
+        (Raw(403, "<html>Blocked by policy</html>"), "proxy or firewall"),
         (error(429, "Tomorrow", {"Retry-After": "86400"}), "a wait of 1,440 minutes"),
     ]
     run = runs.start(release, runs.endpoint(server, key=KEY, concurrency=1), foreground=True)

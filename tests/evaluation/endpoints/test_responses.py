@@ -8,6 +8,11 @@ from tests.support.endpoint import LOW, Raw, completion, error
 
 HIGH = '{"risk_level": "high"}'
 AZURE = "The response was filtered due to the prompt triggering Azure OpenAI's content management policy."
+GEMINI_LONG = "The input token count (1200293) exceeds the maximum number of tokens allowed (1048576)."
+
+
+def routed(status, raw):
+    return error(status, "Provider returned error", code=400, metadata={"raw": raw, "provider_name": "Other"})
 
 
 def choice(**fields):
@@ -67,6 +72,43 @@ CASES = {
     "broken JSON": (Raw(200, '{"choices": [{"mess\0'), "failed", 5, "not the JSON"),
     "deep JSON": (Raw(200, "[" * 100_000), "failed", 5, "not the JSON"),
     "server fault": (error(500, "Oops"), "failed", 5, "HTTP 500"),
+    "DeepSeek short of resources": (
+        completion(LOW, "insufficient_system_resource"),
+        "failed",
+        5,
+        "part of the way",
+    ),
+    "vLLM's abort": (completion(LOW, "abort"), "failed", 5, "said: abort"),
+    "aborted": (completion(LOW, "aborted"), "failed", 5, "part of the way"),
+    "an unheard-of finish": (completion(LOW, "preempted"), "failed", 5, "said: preempted"),
+    "no finish reason": (completion(LOW, None), "ok", 1, "low"),
+    "TGI's finish": (completion(LOW, "eos_token"), "ok", 1, "low"),
+    "Gemini's recitation": (completion(LOW, "RECITATION"), "refused", 1, "withheld"),
+    "DeepSeek's filter": (error(400, "Content Exists Risk"), "refused", 1, "content filter"),
+    "Gemini's overflow": (Raw(400, [{"error": {"message": GEMINI_LONG}}]), "failed", 1, "too long"),
+    "a filter behind OpenRouter": (
+        routed(400, json.dumps({"error": {"message": AZURE}})),
+        "refused",
+        1,
+        "filter",
+    ),
+    "a list behind OpenRouter": (routed(400, [{"error": {"message": GEMINI_LONG}}]), "failed", 1, "too long"),
+    "words behind OpenRouter": (routed(200, "Content Exists Risk"), "refused", 1, "content filter"),
+    "the limit as an error": (
+        error(400, "max_tokens or model output limit was reached"),
+        "truncated",
+        1,
+        "limit",
+    ),
+    "a limit too high": (
+        error(400, "max_tokens is too large: 2048"),
+        "failed",
+        1,
+        "more than this model allows",
+    ),
+    "Mistral's thinking": (completion(f"[THINK]{HIGH}[/THINK]{LOW}"), "ok", 1, "low"),
+    "MedGemma's thinking": (completion(f"<unused94>thought {HIGH}<unused95>{LOW}"), "ok", 1, "low"),
+    "harmony without tokens": (completion(f"analysis{HIGH}assistantfinal{LOW}"), "ok", 1, "low"),
     "hangs up": (Raw(None), "failed", 5, "connection broke"),
 }
 
