@@ -46,6 +46,8 @@ class Reply:
     response_id: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # The session that a described endpoint has made.
+    session: str | int | None = None
 
     @property
     def overflowed(self) -> bool:

@@ -3,6 +3,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from evaluation import placeholders
+
 MOST_IN_FLIGHT, LONGEST_ADDRESS, HOTTEST = 512, 500, 2
 BASELINE_MODEL = "Keyword baseline"
 
@@ -12,7 +14,11 @@ def _between(least: float, most: float) -> list[MinValueValidator | MaxValueVali
 
 
 class Endpoint(models.Model):
-    """One model at one OpenAI-compatible address."""
+    """One model at one OpenAI-compatible address, or a chatbot whose own API is described."""
+
+    class Stream(models.TextChoices):
+        PIECES = "pieces", "Each part adds to the reply"
+        SNAPSHOTS = "snapshots", "Each part holds the whole reply so far"
 
     class TokenParameter(models.TextChoices):
         MAX_TOKENS = "max_tokens", "max_tokens"
@@ -40,6 +46,13 @@ class Endpoint(models.Model):
     extra_body = models.JSONField(default=dict, blank=True)
     headers = models.JSONField(default=dict, blank=True)
     query = models.JSONField(default=dict, blank=True)
+    # Only a described endpoint has a body, which is posted to `base_url` itself. See `endpoints.bodies`.
+    body = models.JSONField(null=True, blank=True)
+    # JMESPath expressions, and how a streamed reply is put together. See `endpoints.readings`.
+    reply = models.CharField(max_length=500, blank=True)
+    session = models.CharField(max_length=500, blank=True)
+    stream = models.CharField(max_length=9, choices=Stream, blank=True)
+    stream_end = models.CharField(max_length=500, blank=True)
     # What its chat template needs. See `endpoints.turns`.
     join_turns = models.BooleanField(default=False)
     takes_system = models.BooleanField(default=True)
@@ -70,6 +83,26 @@ class Endpoint(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["name"], condition=Q(registered=True), name="one_endpoint_a_name")
         ]
+
+    @property
+    def described(self) -> bool:
+        return self.body is not None
+
+    @property
+    def url(self) -> str:
+        return self.base_url if self.described else ""
+
+    @property
+    def keeps_history(self) -> bool:
+        return self.described and placeholders.MESSAGES not in placeholders.texts_in(self.body)
+
+    @property
+    def sends_session(self) -> bool:
+        return placeholders.SESSION in placeholders.texts_in([self.body, self.headers, self.query])
+
+    @property
+    def makes_session(self) -> bool:
+        return bool(self.session)
 
     @property
     def priced(self) -> bool:
