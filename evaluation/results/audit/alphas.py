@@ -129,7 +129,13 @@ class Weighted(Comparison):
         if self.obstacle:
             return estimates.undefined(self.obstacle)
         means = estimates.ratio(self.totals["distance"], self.totals["pairable"].sum(axis=1))
-        return marked(estimates.from_resamples(means, NO_OVERLAP), self.independent)
+        found = estimates.from_resamples(means, NO_OVERLAP)
+        if found["low"] == found["high"]:
+            # Resampling gives no width. Other conversations are at most as common as Wilson's bound on none.
+            unlike = estimates.wilson_bounds(0, self.independent)[1]
+            rest = means[0] * (1 - unlike)
+            found = estimates.estimate(means[0], rest, rest + unlike * max(np.ptp(self.scale.scores), 1))
+        return marked(found, self.independent)
 
     def summary(self) -> Section:
         return {

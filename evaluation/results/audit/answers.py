@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from annotation import blinding
+from annotation.consensus.terms import Finding
 from annotation.models import Study
 from clinquorum.core.access import Actor
 from evaluation.clinician_checks.progress import items_of
@@ -30,7 +31,8 @@ class Checked:
 
 def votes_of(viewer: Actor, sent: Audit) -> Votes:
     """An item may be in another study than the audit's, if it had been rated there already."""
-    items, findings = items_of(sent), {}
+    items = items_of(sent)
+    findings: dict[int, Finding] = {}
     for study in Study.objects.filter(pk__in=items.values("study")):
         findings |= blinding.findings_for_totals(viewer, study, items, QUESTION)
     return {

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from annotation.codebooks import questionnaire
 from annotation.codebooks.schema import Codebook
+from benchmarks.labels.forms import labelled
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted, listed
 from evaluation.models import Run
@@ -49,9 +50,8 @@ def agreement(
 
 
 def changed(whole: Codebook, shared: Codebook) -> list[str]:
-    kept = {each.key for each in (*shared.questions, *shared.scores)}
-    compared = (*(question for question in whole.questions if question.compared), *whole.scores)
-    if not (labels := [f"“{each.label}”" for each in compared if each.key not in kept]):
+    kept = labelled(shared)
+    if not (labels := [f"“{each.label}”" for key, each in labelled(whole).items() if key not in kept]):
         return []
     return [
         f"The clinicians' codebook no longer asks what the judges were asked, so there is no agreement or "

@@ -64,7 +64,8 @@ class Corrections:
         by_model: dict[str, dict[int, None]] = {}
         for each in self.frame.conversations:
             by_model.setdefault(each.model, {})[each.condition] = None
-        conditions, models, whole = {}, {}, {}
+        conditions: dict[str, Section] = {}
+        models, whole = {}, {}
         for model, own in by_model.items():
             conditions |= {str(pk): self._described(self.figures, self.conditions == pk) for pk in own}
             within, figures = np.isin(self.conditions, list(own)), self._weighing_alike(list(own))
@@ -86,7 +87,7 @@ class Corrections:
         return found
 
     def _corrected(self, figures: Figures, within: Flags) -> Found:
-        found = {}
+        found: Found = {}
         for key, (*own, absent) in metrics.by_key(self.codebook).items():
             sample, question = figures[absent.name][0], self.codebook.by_key.get(key)
             if len(own) > 1 and not (question and question.type.takes_several):
@@ -101,7 +102,10 @@ class Corrections:
         return found
 
     def _described(self, figures: Figures, within: Flags) -> Section:
-        section = self._stated(self._corrected(figures, within), within) | {"groups": {}, "fields": {}}
+        section: Section = self._stated(self._corrected(figures, within), within) | {
+            "groups": {},
+            "fields": {},
+        }
         for field, grouping in self.frame.sheet.groupings.items():
             inside = {
                 group.name: within & np.isin(self.frame.places, group.members) for group in grouping.groups
@@ -143,7 +147,9 @@ class Corrections:
         for (first, (ours, own)), (second, (theirs, other)) in combinations(sides.items(), 2):
             # Groups made by a list of tags can hold the same conversation, which is not paired with itself.
             overlap = bool((ours & theirs).any())
-            cases = 0 if overlap else len(np.intersect1d(*(self.frame.clusters[s] for s in (ours, theirs))))
+            cases = (
+                0 if overlap else len(np.intersect1d(self.frame.clusters[ours], self.frame.clusters[theirs]))
+            )
             for name in names:
                 a, b = own[name], other[name]
                 if a.reason or b.reason:

@@ -68,7 +68,7 @@ class Frame:
         """By metric, what `tuned` takes. Without ratings every weight is 0, as for planning a sample."""
         ratings = ratings or Ratings(self.codebook, {})
         rated = [ratings.by_call.get(each.call) for each in self.conversations]
-        theirs, found = parts.measures(ratings.codebook, [each and each.parts for each in rated]), {}
+        theirs, found = parts.measures(ratings.codebook, [each.parts if each else None for each in rated]), {}
         weights = np.array([each.weight if each else 0.0 for each in rated])
         for own in metrics.by_key(ratings.codebook).values():
             # Whoever answered a question has a part in the share to which it does not apply.
@@ -76,7 +76,8 @@ class Frame:
             for metric in own:
                 judged, said = self.judged[metric.name], theirs[metric.name]
                 ends = [*self.bounds(metric), *said.by_item[said.below > 0].tolist()]
-                sides = ((each.above, each.below) for each in (judged, said if weights.any() else judged))
+                said = said if weights.any() else judged
+                sides = (judged.above, judged.below), (said.above, said.below)
                 found[metric.name] = sample, tuned.Parts(*sides, bounds=(min(ends), max(ends)))
         return found
 

@@ -74,7 +74,8 @@ def of_sample(codebook: Codebook, drawn: Sequence[Drawn]) -> Ratings:
         by_item[each.item].append(each)
     items = Item.objects.filter(pk__in=[item for item in by_item if item])
     studies = list(Study.objects.filter(pk__in=items.values("study")).order_by("id"))
-    codebook, found = shared(codebook, [study.codebook for study in studies]), {}
+    codebook = shared(codebook, [study.codebook for study in studies])
+    found: dict[int, Rated] = {}
     for study in studies:
         seats = counted_seats(study)
         for case in blinding.cases_for_totals(None, study, items):

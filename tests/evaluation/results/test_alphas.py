@@ -66,6 +66,8 @@ def test_a_panel_answers_by_its_mean_on_a_scale_and_shares_a_tie():
     scale = codebook(kind="scale", options=[1, 2, 3, 4])
     (row,) = by_question(scale, forms([(2, 2), (4, 4)], [(1, 3), (4, 3)]), both)
     assert [each["distance"]["value"] for each in row["judges"]] == [0.25, 0.5]
+    # Two clinicians who never differed on two conversations may yet do so on others.
+    assert row["clinicians"]["distance"]["value"] == 0 < row["clinicians"]["distance"]["high"]
     sample = forms([(True, True), (False, False)], [(True, False), (False, False)])
     (row,) = by_question(codebook(kind="boolean"), sample, both)
     # Of 4 answers, 1.5 are yes, and half of one unit's two pairs differ.
