@@ -145,6 +145,7 @@ MOVES: dict[str, str] = {
     "evaluation.runs.queries:failed_calls": "evaluation.engine.states:failed_calls",
     "evaluation.runs.serializers:Input": "clinquorum.core.api:Input",
     "evaluation.runs.states": "evaluation.engine.states",
+    "evaluation.scoring.comparing": "annotation.statistics.results.comparing",
     "evaluation.scoring.sampling:Verdict": "evaluation.scoring.sampling:Drawable",
     "evaluation.scoring.wording": "clinquorum.core.reporting.wording",
 }

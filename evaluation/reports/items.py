@@ -12,6 +12,7 @@ from django.urls import reverse
 
 from annotation.models import Member
 from annotation.statistics.results import metrics, report, showing
+from annotation.statistics.results.comparing import mean_over
 from annotation.statistics.results.groups import Group
 from benchmarks.models import ReleaseItem
 from benchmarks.releases import access
@@ -31,7 +32,6 @@ from evaluation.results import scores
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import Said, Sheet, said_of
 from evaluation.runs import queries as runs
-from evaluation.scoring.comparing import mean_over
 from evaluation.scoring.measures import Measure, estimate_all
 
 OPENING = 110

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.comparing import pooled
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import listed
 from evaluation.models import Condition, Judge, Run
@@ -14,7 +15,6 @@ from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
 from evaluation.results.form_panel import FormPanel
 from evaluation.results.loading import Sheet
-from evaluation.scoring.comparing import pooled
 from evaluation.scoring.judges import Matrix, Tally, family_of, kin_of
 from evaluation.scoring.measures import Measure, Scoring, estimate_all
 from evaluation.scoring.panel import Panel

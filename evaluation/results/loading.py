@@ -11,6 +11,7 @@ import numpy as np
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from annotation.statistics.results.comparing import as_measure
 from annotation.statistics.results.groups import Grouping, numbered
 from benchmarks.releases import queries as releases
 from clinquorum.core.estimates import Floats, Ints
@@ -22,7 +23,6 @@ from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import OVERFLOW, Answers, Protocol
 from evaluation.results import assessed, verdicts
 from evaluation.results.grouping import Grouper
-from evaluation.scoring.comparing import as_measure
 from evaluation.scoring.measures import Flags, Measure, Scoring
 from evaluation.scoring.panel import Graded, Panel
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.comparing import Figure, contrast, mean_over
 from clinquorum.core.estimates import Floats, Ints
-from evaluation.scoring.comparing import Figure, contrast, mean_over
 
 MOST_DISPUTED = 10
 

@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.comparing import (
+    SIGNIFICANCE,
+    Figure,
+    as_measure,
+    contrast,
+    holm,
+    mean_of,
+    pooled,
+)
 from clinquorum.core.estimates import Ints
-from evaluation.scoring.comparing import SIGNIFICANCE, Figure, as_measure, contrast, holm, mean_of, pooled
 
 # A model could otherwise lead by answering only the easy items.
 LEAST_ANSWERED = 0.8

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 from django.db.models import QuerySet
 
+from annotation.statistics.results.comparing import mean_over
 from benchmarks.content.header import Credits, Section
 from benchmarks.freezing.subsets import freeze_subset, require_outside
 from benchmarks.models import Release
@@ -15,7 +16,6 @@ from evaluation.reports.report import require_totals
 from evaluation.results import scores
 from evaluation.results.loading import Sheet
 from evaluation.runs.queries import readable_runs
-from evaluation.scoring.comparing import mean_over
 
 FAVOURS_OTHERS = (
     "The items were chosen because these models did badly on them, partly by chance. So the same replies "

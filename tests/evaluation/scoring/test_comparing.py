@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evaluation.scoring.comparing import holm, paired
+from annotation.statistics.results.comparing import holm, paired
 from evaluation.scoring.ranking import rank
 
 ITEMS = np.arange(200)
