@@ -46,7 +46,8 @@ def votes_csv(actor: Actor, study: Study) -> Iterator[str]:
 
     def table() -> Iterator[Iterable[object]]:
         with_turns = study.codebook.has_turns
-        yield (*VOTE_COLUMNS, "turn") if with_turns else VOTE_COLUMNS
+        marks = {"simulated_patient": True} if study.simulated_patients else {}
+        yield (*VOTE_COLUMNS, *marks, *["turn"] * with_turns)
         simulated = _simulated()
         for case in _cases(actor, study, "votes"):
             id = listed_id(case.item)
@@ -56,7 +57,13 @@ def votes_csv(actor: Actor, study: Study) -> Iterator[str]:
                 texts = {} if case.item.held else row.texts
                 channel = row.channel if isinstance(row, Rating) else Rating.Channel.BROWSER.value
                 for key, value in sorted((row.answers | texts).items(), key=place):
-                    about = (_round(row, key), row.specialty, row.auditor_id in simulated, channel)
+                    about = (
+                        _round(row, key),
+                        row.specialty,
+                        row.auditor_id in simulated,
+                        channel,
+                        *marks.values(),
+                    )
                     for turn, part in _by_turn(case, questions.get(key), value):
                         cells = (id, f"auditor-{row.auditor_id}", names.get(key, key), _as_cell(part), *about)
                         yield (*cells, turn) if with_turns else cells
@@ -80,6 +87,7 @@ def label_columns(study: Study) -> list[str]:
             "item.closed_short",
             "item.held",
         ),
+        *["item.simulated_patient"] * study.simulated_patients,
         *(f"{question.key}.sd" for question in questions if question.averaged),
         *(f"{question.key}.outcome" for question in questions if question.compared),
         *("conversation_transcript", "messages", "item.metadata"),
@@ -101,6 +109,7 @@ def _label_rows(actor: Actor, study: Study) -> Iterator[dict[str, Any]]:
             "item.waived": case.waived,
             "item.closed_short": case.closed_short,
             "item.held": case.item.held,
+            "item.simulated_patient": study.simulated_patients,
         }
         if not case.item.held:
             row |= {

@@ -13,6 +13,7 @@ class Origin(models.Model):
         STORED = "stored", "They are the release's own"
         LAST = "last", "A chatbot under test wrote the last one"
         ALL = "all", "A chatbot under test wrote them all, to scripted turns"
+        SIMULATED = "simulated", "A chatbot under test wrote them all, to a simulated patient"
 
     study = models.OneToOneField(Study, models.PROTECT, primary_key=True, related_name="origin")
     # NAME@VERSION.

@@ -30,6 +30,8 @@ class Study(models.Model):
     show = models.JSONField(default=list, blank=True)
     # In a study made from a run, the fields whose values name a model. Raters are never shown them.
     telling_fields = models.JSONField(default=list, db_default=[], blank=True, editable=False)
+    # In a study made from a run: whether a model wrote the user's turns, in the part of a made-up patient.
+    simulated_patients = models.BooleanField(default=False, db_default=False, editable=False)
     lease_minutes = models.PositiveSmallIntegerField(default=30)
     created_at = models.DateTimeField(default=timezone.now)
 

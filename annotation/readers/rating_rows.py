@@ -37,7 +37,12 @@ class Rows:
         self.has_rounds = not self.questions.find("round") and any(
             cell_text(record.fields.get("round")) in BLIND_ROUNDS for record in sample
         )
-        own = {"simulated", "round" if self.has_rounds else "", *(tool.own if tool else ())}
+        own = {
+            "simulated",
+            "simulated_patient",
+            "round" if self.has_rounds else "",
+            *(tool.own if tool else ()),
+        }
         self.taken = layout.taken | {name for name in own if not self.questions.find(name)}
         self.strange = StrangeNames(self.questions, must_know=bool(layout.question))
         self.is_attribute: dict[str, bool] = {}

@@ -26,6 +26,7 @@ DATE_ORDERS = {"": None, "day-first": True, "month-first": False}
 MOST_FIELDS, WORST_ITEMS = 10, 5
 # A reader who may not open items is shown no group of fewer different cases.
 FEWEST_SHOWN = 5
+SIMULATED = "The patients are simulated: a model played made-up people."
 TILTED = (
     "This sample favours conversations that judges flagged, so these figures are not the run's. The run's "
     "report has the corrected ones."
@@ -58,7 +59,7 @@ def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), da
         "held": sum(item.held for item in items),
         "left_out": left_out,
         "simulated": Rating.objects.counted().filter(item__study=study, auditor__simulated=True).exists(),
-        "note": TILTED * blinding.is_assessed(study),
+        "note": " ".join([SIMULATED] * study.simulated_patients + [TILTED] * blinding.is_assessed(study)),
         "resampled_by": "persona" if persona else "conversation",
         "by": by,
         "available_fields": offered,

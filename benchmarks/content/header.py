@@ -126,6 +126,12 @@ class Header:
         return bool(self.facts.get("real"))
 
     @property
+    def simulated_patients(self) -> bool:
+        """Whether it holds personas, or conversations in which a model played one."""
+        studies = self.facts.get("studies", ())
+        return self.kind == PERSONAS or any(study.get("simulated_patients") for study in studies)
+
+    @property
     def format_needed(self) -> int:
         """The oldest format that holds it, so that as many installations as possible can read it."""
         codebook = self.codebook or {}

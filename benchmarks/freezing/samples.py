@@ -18,7 +18,17 @@ _REPLIES = {
         "the chatbot."
     ),
     "all": "That release holds the user's turns, and a chatbot under test wrote every reply.",
+    "simulated": "That release holds personas. A model played each, and a chatbot under test replied.",
 }
+
+
+def simulation(facts: Mapping[str, Any]) -> list[str]:
+    return [
+        f"The patients in “{study['title']}” are simulated: a model played made-up people. Real people may "
+        "write very differently."
+        for study in facts["studies"]
+        if study.get("simulated_patients")
+    ]
 
 
 def tilt(facts: Mapping[str, Any]) -> list[str]:

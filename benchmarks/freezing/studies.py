@@ -218,6 +218,7 @@ class Studies:
             {name: getattr(study, name) for name in fields}
             | {"stop_early": counted_seats(study) < study.panel, "policy": study.policy_in_force}
             | ({"show": study.show} if study.show else {})
+            | ({"simulated_patients": True} if study.simulated_patients else {})
             | drawn.get(study.pk, {})
             for study in self.studies.values()
         ]

@@ -98,6 +98,10 @@ class Release(models.Model):
         return self.sealed.header
 
     @property
+    def simulated_patients(self) -> bool:
+        return self.header.simulated_patients
+
+    @property
     def retracted(self) -> bool:
         return hasattr(self, "retraction")
 

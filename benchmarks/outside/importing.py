@@ -11,13 +11,13 @@ from django.core.files.uploadedfile import UploadedFile
 from annotation.importers.reports import Faulty
 from annotation.readers.records import Mapping
 from annotation.studies.codebooks import definition_named
-from benchmarks.content.header import Column, ColumnType, Credits, Section
+from benchmarks.content.header import PERSONAS, Column, ColumnType, Credits, Section
 from benchmarks.content.items import Item
 from benchmarks.freezing import storing
 from benchmarks.freezing.plain import freeze_items
 from benchmarks.labels.source import FILES_OWN
 from benchmarks.models import Release, SafetyContact
-from benchmarks.outside import checking, kinds, waiting
+from benchmarks.outside import checking, kinds, personas, waiting
 from benchmarks.outside.base import BenchmarkType, Case, Files
 from benchmarks.outside.checking import Checked
 from benchmarks.outside.options import DEFAULT_CODEBOOK, Options
@@ -65,6 +65,7 @@ def import_benchmark(
         "No panel here labelled it. Its authors' terms apply."
     )
     sections = [Section("Where it comes from", (origin, *notes))]
+    sections += [personas.SIMULATED] * (kind == PERSONAS)
     sections += [_labels(checked.report.preview["questions"])] if layout.has_codebook else []
     facts: dict[str, Any] = {"notes": notes} | ({"forms": checked.forms} if checked.forms else {})
     if guard:

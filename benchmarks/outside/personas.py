@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from benchmarks.content.header import PERSONAS
+from benchmarks.content.header import PERSONAS, Section
 from benchmarks.outside.base import BenchmarkType, Case, Files
 from benchmarks.outside.case_files import unwrapped
 from clinquorum.core.files import limits, names, storable
@@ -24,6 +24,14 @@ NAMES = names.keys("name persona_name patient_name member_attributes.name")
 # Any names will do. These help to find the header under a title.
 USUAL = {*IDS, *NAMES, *names.keys("age sex gender pronouns background situation risk risk_level persona")}
 LONGEST_NAME = 60
+SIMULATED = Section(
+    "Simulated patients",
+    (
+        "Each item describes a patient for a model to play, in its metadata, and holds no conversation. What "
+        "is made with it is simulated. Real people may write very differently.",
+    ),
+    rai="dataLimitations",
+)
 
 
 def read(files: Files, reading: Reading, *, by_name: bool = True) -> Iterator[Case | Fault]:
@@ -57,7 +65,7 @@ def _plan(table: RecordSet) -> Iterator[Case | Fault]:
     first, *others = table.required_sample()
     if not others and _holds_several(first.fields):
         raise Unreadable(
-            "This could be one persona or several. Give each a line of its own, or list them under “personas”."
+            "This could be one persona or several. Give each its own line, or list them under “personas”."
         )
     return table.each(partial(_case, table.name))
 

@@ -6,6 +6,7 @@ from typing import Any
 from annotation.codebooks.schema import Codebook, Question
 from annotation.consensus.rationale_rule import rationale_question
 from annotation.conversations.openings import opening
+from annotation.readers.records import Message
 from annotation.screens.turns import turns
 from benchmarks.content.comparison import Change, Digest, Entry
 from benchmarks.content.details import ANSWER, OUTCOME
@@ -14,6 +15,7 @@ from benchmarks.curation.candidates import spell
 from benchmarks.labels import forms
 from benchmarks.labels.source import OFF_PATH, OUTCOME_NAMES, SUMMARISED, Round
 from benchmarks.releases import answers
+from clinquorum.core.files.storable import is_blank
 from clinquorum.core.reporting.wording import decimal, name_of
 
 ROUNDS = {Round.BLIND: "", Round.REVIEW: "revote", Round.ADJUDICATION: "adjudication"}
@@ -60,7 +62,7 @@ def summary(codebook: Codebook | None, item: Item) -> dict[str, Any]:
     ]
     return {
         "id": item.id,
-        "opening": opening(item.text.get("messages", ())),
+        "opening": opening(item.text.get("messages") or _described(item)),
         "label": OUTCOME_NAMES[OFF_PATH]
         if closed
         else label(codebook, lead, labels[lead])
@@ -128,6 +130,12 @@ def change(codebook: Codebook | None, row: Entry | Change) -> dict[str, Any]:
     others = (("Id", before.id, after.id), ("Split", before.split.value, after.split.value))
     changes += [(name, old, new) for name, old, new in others if old != new]
     return {"ids": [before.id, after.id], "id": after.id, "changes": changes}
+
+
+def _described(item: Item) -> list[Message]:
+    """A persona has no conversation, so a list shows its shortest fields."""
+    filled = (f"{name}: {spell(v)}" for name, v in item.text.get("metadata", {}).items() if not is_blank(v))
+    return [{"role": "user", "content": " · ".join(sorted(filled, key=len))}]
 
 
 def _detail(codebook: Codebook | None, key: str, old: str, new: str) -> tuple[str, str | None, str | None]:

@@ -40,6 +40,7 @@ REPLIES = {
     Source.STORED: Origin.Replies.STORED,
     Source.REPLIES: Origin.Replies.LAST,
     Source.SCRIPTS: Origin.Replies.ALL,
+    Source.PERSONAS: Origin.Replies.SIMULATED,
 }
 
 

@@ -175,6 +175,7 @@ def open_study(
         "panel": seats,
         "specialties": {},
         "review_questions": [],
+        "simulated_patients": release.header.simulated_patients,
         **own,
     }
     if before:
