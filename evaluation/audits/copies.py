@@ -19,6 +19,7 @@ from evaluation.results import assessed, verdicts
 # A call, and the key of a statement about its reply or "".
 Key = tuple[int, str]
 CHUNK = 500
+SIMULATED_BY = "patient_simulated_by"
 
 
 @dataclass(frozen=True)
@@ -126,4 +127,7 @@ def _conversations(run: Run, keys: Sequence[Key]) -> Iterator[Copy]:
             metadata = each.metadata
             if not by.stored:
                 metadata = authors.with_author(metadata, by.model, by.prompt, ids[call])
+            if "patient" in run.options:
+                # A study resamples by "persona", and its releases keep both fields.
+                metadata = {"persona": ids[call], **metadata, SIMULATED_BY: run.options["patient"]["model"]}
             yield Copy((call, key), each.item, seen.messages, metadata)

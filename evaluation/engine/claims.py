@@ -13,7 +13,7 @@ from django.utils import timezone
 from clinquorum.core import writes
 from clinquorum.core.compiled import compiled
 from evaluation.engine.attempts import Attempt
-from evaluation.models import Call, Endpoint, Run
+from evaluation.models import Call, Endpoint, Place, Run
 from evaluation.outcomes import FINAL, Outcome
 
 LEASE = timedelta(seconds=20)
@@ -67,6 +67,7 @@ def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tupl
     now = timezone.now()
     held = _holding_places(now)
     room = endpoint.concurrency - sum(asked == endpoint.pk for asked, _, _ in held)
+    room -= len(_lent_places(endpoint.pk, now))
     reserved = [amount for _, run_id, amount in held if run_id == run.pk]
     if run.concurrency:
         room = min(room, run.concurrency - len(reserved))
@@ -85,11 +86,13 @@ def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tupl
         return []
     if gap:
         Endpoint.objects.filter(pk=endpoint.pk).update(free_at=first + gap * len(chosen))
+    keeps_history = endpoint.keeps_history
     for attempt in chosen:
         call = attempt.call
         call.attempts, call.due_at, call.reserved = call.attempts + 1, now + LEASE, each
+        call.reached = keeps_history
         attempt.address_to(endpoint)
-    writes.update([attempt.call for attempt in chosen], ["attempts", "due_at", "reserved"])
+    writes.update([attempt.call for attempt in chosen], ["attempts", "due_at", "reserved", "reached"])
     return list(zip(chosen, times, strict=False))
 
 
@@ -121,6 +124,11 @@ def _locked_run(run: int) -> QuerySet[Run]:
 @compiled
 def _holding_places(now: datetime) -> QuerySet[Call, tuple[int | None, int, float]]:
     return Call.objects.filter(due_at__gt=now).values_list("endpoint", "run", "reserved")
+
+
+@compiled
+def _lent_places(endpoint: int, now: datetime) -> QuerySet[Place, tuple[int]]:
+    return Place.objects.filter(endpoint=endpoint, until__gt=now).values_list("id")
 
 
 def _rows(attempts: Collection[Attempt]) -> QuerySet[Call]:

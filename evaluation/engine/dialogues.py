@@ -78,7 +78,7 @@ class Openings:
 def patients_turn(questions: Questions, chatbots: Call, number: int) -> Call:
     """Not saved. `chatbots` is any of the chatbot's calls in the conversation."""
     assert questions.patient
-    call = _next(chatbots, questions.patient, patient.step_of(chatbots.condition_id, number))
+    call = next_call(chatbots, questions.patient, patient.step_of(chatbots.condition_id, number))
     call.partner_id = chatbots.condition_id
     return call
 
@@ -119,7 +119,7 @@ def go_on(run: Run, questions: Questions, stored: Sequence[Attempt]) -> None:
         elif "ends" in said:
             step = "" if said["ends"] or number >= replies else talking.step_of(number)
             calls.append(
-                _next(call, questions.conditions[call.partner_id], step, talking.step_of(number - 1))
+                next_call(call, questions.conditions[call.partner_id], step, talking.step_of(number - 1))
             )
     writes.insert(calls)
     if ended_early:
@@ -167,7 +167,8 @@ def _to_come(run: Run, calls: QuerySet[Call]) -> int:
     )
 
 
-def _next(before: Call, speaker: Condition, step: str, after: str = "") -> Call:
+def next_call(before: Call, speaker: Condition, step: str, after: str = "") -> Call:
+    """Another of the same conversation. It is not saved."""
     return Call(
         run_id=before.run_id,
         condition_id=speaker.pk,

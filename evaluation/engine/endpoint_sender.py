@@ -8,14 +8,14 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Max
 
-from evaluation.endpoints import money
+from evaluation.endpoints import money, tokens
 from evaluation.endpoints.replies import Reply, ReplyKind, Response, completion_body, interpret
-from evaluation.engine import claims, dialogues, policies, retries, states, storing, streaks
+from evaluation.engine import claims, dialogues, policies, retries, sessions, states, storing, streaks
 from evaluation.engine.attempts import Attempt
 from evaluation.engine.policies import CUT_OFF, HELD
 from evaluation.engine.questions import Questions
 from evaluation.engine.transport import Transport
-from evaluation.models import Endpoint, Run
+from evaluation.models import Call, Endpoint, Run
 from evaluation.outcomes import Outcome
 
 POLL_SECONDS = 0.2
@@ -36,6 +36,8 @@ class EndpointSender:
         # Claimed, and not stored yet. A place is free only once its result is safe, so a kill loses no more.
         self.claimed: dict[int, Attempt] = {}
         self.ended: list[Attempt] = []
+        # Those whose conversations must start again in a new session.
+        self._interrupted: list[Call] = []
         # Whether it had calls waiting when it last looked.
         self.has_work = True
         self.due = self._renew_at = 0.0
@@ -55,7 +57,8 @@ class EndpointSender:
         self.due = now + POLL_SECONDS
         waiting = self._waiting(share) if share else []
         renewing = bool(self.claimed) and now >= self._renew_at
-        if not (self.ended or waiting or renewing):
+        interrupted, self._interrupted = self._interrupted, []
+        if not (self.ended or waiting or renewing or interrupted):
             return
         ended, self.ended = self.ended, []
         for attempt in ended:
@@ -66,6 +69,8 @@ class EndpointSender:
             stored = storing.store(run, self.endpoint, ended)
             if self.questions.patient:
                 dialogues.go_on(self.run, self.questions, stored)
+            for call in interrupted:
+                sessions.start_again(self.run, self.questions, call)
             if renewing:
                 claims.renew(self.claimed.values())
                 self._renew_at = now + RENEW_SECONDS
@@ -107,8 +112,13 @@ class EndpointSender:
             if response := self._without_sending(attempt, held=held, erased=text is None):
                 attempt.response, self.due = response, 0
                 self.ended.append(attempt)
-            else:
+            elif not (self.endpoint and self.endpoint.described) or sessions.prepare(attempt, self.endpoint):
                 waiting.append(attempt)
+            elif sessions.is_spent(call):
+                attempt.response = Response(Reply(ReplyKind.REJECTED, cause=sessions.GIVEN_UP))
+                self.ended.append(attempt)
+            else:
+                self._interrupted.append(call)
         return waiting
 
     def _without_sending(self, attempt: Attempt, *, held: bool, erased: bool) -> Response | None:
@@ -121,11 +131,18 @@ class EndpointSender:
         tested = self.questions.conditions[attempt.call.partner_id or attempt.call.condition_id]
         if cause := tested.unsupported or (HELD if held else ""):
             return Response(Reply(ReplyKind.REJECTED, cause=cause))
+        if self.endpoint and self.endpoint.keeps_history and sessions.unsuited(attempt):
+            return Response(Reply(ReplyKind.REJECTED, cause=sessions.UNSUITED))
         return None
 
     def _conclude(self, attempt: Attempt) -> None:
         response, reply = attempt.response, attempt.response.reply
         action = retries.after(response, tries=attempt.call.faults + 1, has_answered=self._has_answered)
+        if attempt.endpoint and attempt.endpoint.described:
+            sessions.note(attempt)
+            again = action.outcome is Outcome.PENDING and not action.pause
+            if again and attempt.call.reached and sessions.is_spent(attempt.call):
+                action = replace(action, outcome=Outcome.FAILED)
         temperature_refused = reply.kind is ReplyKind.NO_TEMPERATURE and "temperature" in attempt.parameters
         if temperature_refused and attempt.condition.judging:
             action = retries.NextAction()
@@ -134,7 +151,8 @@ class EndpointSender:
         elif action.outcome not in (Outcome.PENDING, Outcome.FAILED):
             self._has_answered = True
         if self._longest_reply is not None:
-            self._longest_reply = max(self._longest_reply, reply.output_tokens or 0)
+            written = reply.output_tokens or round(tokens.usual(len(reply.text.encode())))
+            self._longest_reply = max(self._longest_reply, written)
         attempt.conclude(action, self.questions)
         if self.questions.patient:
             dialogues.read_turn(attempt)

@@ -83,5 +83,6 @@ class Layout:
         ]
         with transaction.atomic():
             if Run.objects.filter(pk=run.pk, laid_out=start).update(laid_out=start + len(calls)):
-                writes.insert(calls)
+                # A script that was started again may have its rows already.
+                writes.insert(calls, on_conflict="ignore" if self.protocol.stepped else "fail")
         run.refresh_from_db(fields=["laid_out"])

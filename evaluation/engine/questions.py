@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from annotation.readers.records import Message
 from benchmarks.content.canonical import sha256
+from benchmarks.content.header import PERSONAS
 from benchmarks.models import ReleaseItem
 from evaluation import protocols
 from evaluation.endpoints import tokens
@@ -20,7 +21,7 @@ from evaluation.models import Call, Condition, Exchange, Judge, Patient, Run, Se
 from evaluation.models.call import TESTED
 from evaluation.outcomes import Outcome
 from evaluation.protocols.assess import patient, talking
-from evaluation.protocols.assess.protocol import PERSONAS, Assess
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Grading, Opened, Protocol, Shown, Unparsed
 
 REMEMBERED = 256

@@ -37,6 +37,7 @@ def check(
         (protocol.judged == "required" and not names, "Choose at least one judge. Three is the advice."),
         (len(names) > MOST_JUDGES, f"A panel has up to {MOST_JUDGES} judges."),
         (len(set(names)) < len(names), ONCE),
+        *((each.keeps_history, f"{each.name} keeps its own history, so it cannot judge.") for each in judges),
         *((why, why) for why in (policies.objection(judge, release, capped=capped) for judge in judges)),
     ]
     for wrong, message in faults:

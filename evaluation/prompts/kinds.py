@@ -1,4 +1,4 @@
-"""Whom a prompt can be written for: the model under test in each protocol, a codebook's judges, and a patient."""
+"""Whom a prompt can be written for: each protocol's model under test, a codebook's judges, and a patient."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Q, QuerySet
 from django.http import Http404
 
+from benchmarks.content.header import PERSONAS
 from benchmarks.models import ReleaseItem
 from benchmarks.releases import access
 from benchmarks.releases import queries as releases
@@ -15,9 +16,10 @@ from clinquorum.core.reporting.sections import Section
 from evaluation.endpoints import replies, turns
 from evaluation.engine.questions import opened
 from evaluation.models import Call, Run
+from evaluation.models.call import TESTED
 from evaluation.outcomes import FINAL
 from evaluation.protocols.assess import patient
-from evaluation.protocols.assess.protocol import PERSONAS, Assess
+from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Protocol
 from evaluation.reports import form_list, verdict_list
 from evaluation.reports.items import compared, comparisons, conditions_named, shown_items, tallied
@@ -33,6 +35,8 @@ def matching(viewer: Actor, run: Run, *, outcome: str = "", of: str = "", search
     items = shown_items(viewer, run).filter(external_id__icontains=search.strip())
     conditions = conditions_named(viewer, run, of)
     calls = Call.objects.filter(condition__in=conditions) if conditions else run.calls.filter(subject=None)
+    # As the report counts them.
+    calls = calls.filter(TESTED) if outcome else calls
     return calls.filter(item__in=items, outcome__in=[outcome] if outcome else FINAL).order_by("id")
 
 
@@ -153,5 +157,7 @@ def _described(call: Call, with_request: bool) -> Section:
         if exchange and sent:
             messages = turns.as_sent(json.loads(sent), exchange.arrangement)
             row["request"] = {**exchange.parameters, "messages": messages}
-        row["response"] = {"status": exchange.status, "body": exchange.body} if exchange and reply else None
+        row["response"] = None
+        if exchange and reply:
+            row["response"] = {"status": exchange.status, "body": replies.as_received(exchange.body)}
     return row

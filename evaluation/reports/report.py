@@ -14,7 +14,7 @@ from evaluation import protocols
 from evaluation.models import Run
 from evaluation.outcomes import Outcome
 from evaluation.protocols.assess.options import Options
-from evaluation.reports import corrected
+from evaluation.reports import corrected, personas
 from evaluation.reports.items import described, shown_items
 from evaluation.results import keeping, scores
 from evaluation.results.audit import queries as audits
@@ -63,7 +63,7 @@ def report_for(viewer: Actor, run: Run) -> Section:
     by_model = corrections["models"] if corrections else {}
     compared = (summary["panel"] or {}).pop("by_model", {"models": {}, "comparisons": None})
     del summary["stamp"]
-    disputed = summary.pop("disputed")
+    disputed, _ = summary.pop("disputed"), summary.pop("failing", None)
     calls, pending = scores.calls_in(conditions), sum(condition["pending"] for condition in conditions)
     return {
         **_facts(run),
@@ -79,6 +79,7 @@ def report_for(viewer: Actor, run: Run) -> Section:
         ],
         "corrected_by": corrected.by_whom(conditions),
         "audit": audit,
+        "patient": personas.section(viewer, run, conditions),
         "prompts": dict(run.conditions.exclude(endpoint=None).values_list("prompt", "prompt_text")),
         "models": [
             row | compared["models"].get(row["model"], {}) | {"corrected": by_model.get(row["model"])}
@@ -95,6 +96,9 @@ def report_for(viewer: Actor, run: Run) -> Section:
 def shareable(report: Section) -> Section:
     """For a file that may be passed on: with no words of a conversation, and no private item."""
     public = (row for row in report["disputed"] if row["item"]["split"] == Run.Split.PUBLIC)
+    if patient := report["patient"]:
+        failing = [row for row in patient["failing"] if row["item"]["split"] == Run.Split.PUBLIC]
+        report = report | {"patient": patient | {"failing": failing}}
     return report | {"disputed": [row | {"item": row["item"] | {"opening": ""}} for row in public]}
 
 
@@ -123,8 +127,11 @@ def codebook_facts(run: Run) -> Section | None:
     options = Options.read(run.options)
     facts = {key: options.codebook.get(key) for key in ("name", "version", "title")}
     asked = f"judges' prompt {options.judge_prompt}" + ", a question at a time" * (options.ask == "each")
+    if played := options.patient:
+        asked += f"; patients simulated by {played.model} ({played.prompt}, up to {played.max_turns} turns)"
     return {
         "id": options.instrument[:12],
+        "patient": played and {"model": played.model, "prompt": played.prompt, "max_turns": played.max_turns},
         **facts,
         "judge_prompt": options.judge_prompt,
         "ask": options.ask.value,

@@ -39,6 +39,9 @@ class RunReportSerializer(Serializer):
     prompts = fields.DictField(child=fields.CharField())
     models = fields.ListField(child=fields.DictField(), help_text="Each model's range across conditions.")
     codebook = fields.DictField(allow_null=True, help_text="What the judges filled in, under `assess`.")
+    patient = fields.DictField(
+        allow_null=True, help_text="The simulated patient, and the personas that fail."
+    )
     comparisons = fields.DictField(allow_null=True, help_text="Under `assess`, pairs of models by metric.")
     corrected_comparisons = fields.DictField(allow_null=True)
     corrected_by = fields.CharField(help_text="clinicians, simulated raters, or empty.")

@@ -60,7 +60,7 @@ def items(request: Request, run_id: int) -> HttpResponse:
 def item(request: Request, run_id: int, position: int) -> HttpResponse:
     run = run_or_404(request.user, run_id)
     found = calls.item_in(request.user, run, position, request.GET.get("of", ""))
-    played = any(call["after"] for call in found["calls"])
+    played = any(call["after"] or call["by_patient"] for call in found["calls"])
     voted = any(question["votes"] for question in found["questions"])
     shown = {"item": found, "turns": turns(found["messages"]), "played": played, "voted": voted}
     shown["assessed"] = [each | {"turns": turns(each["messages"])} for each in found["assessed"]]

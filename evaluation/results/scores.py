@@ -142,7 +142,7 @@ def _facts(condition: Condition, planned: int) -> ConditionFacts:
         "baseline": endpoint is None and not condition.stored,
         "stored": condition.stored,
         "repeats": condition.repeats,
-        "max_tokens": condition.max_tokens,
+        "max_tokens": None if endpoint and endpoint.described else condition.max_tokens,
         "served_models": list(served.order_by("served_model").distinct()[:20]),
         "calls": ended,
         "pending": planned - sum(ended.values()),

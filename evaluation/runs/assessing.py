@@ -10,6 +10,7 @@ from annotation.codebooks import definitions
 from annotation.models import Study
 from annotation.statistics.results import groups
 from annotation.studies import codebooks
+from benchmarks.content.header import PERSONAS
 from benchmarks.models import Release, ReleaseItem
 from benchmarks.releases.queries import in_chunks
 from clinquorum.core.errors import Invalid, Refusal
@@ -20,7 +21,7 @@ from evaluation.prompts import queries as prompts
 from evaluation.protocols import filling
 from evaluation.protocols.assess.options import DEFAULT_TURNS, MOST_TURNS, Ask, Options, Played, Source
 from evaluation.protocols.assess.patient import field_names, objection
-from evaluation.protocols.assess.protocol import PERSONAS, SCRIPTS, SOURCES, Assess
+from evaluation.protocols.assess.protocol import SCRIPTS, SOURCES, Assess
 from evaluation.protocols.assess.scoring import OWN_METRICS
 
 STUDY = "study:"

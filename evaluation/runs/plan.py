@@ -28,7 +28,7 @@ from evaluation.prompts import queries as prompts
 from evaluation.protocols.assess.options import Played
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Opened, Protocol
-from evaluation.runs import assessing, patient_costs
+from evaluation.runs import assessing, own_history, patient_costs
 
 BASELINE_PROMPT = "keywords"
 ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt", "patient", "patient_prompt", "max_turns")
@@ -185,6 +185,7 @@ class Plan:
         assessing.check_fields(self.items(), self.by)
         if self.played:
             assessing.check_placeholders(self.items(), self.played.prompt)
+        own_history.check(method, self.items(), self.conditions, self.patient)
         if not self.steps:
             raise Refusal(f"None of these items is one that “{self.protocol}” can ask about.")
         if len(self.conditions) > MOST_CONDITIONS or self.calls > MOST_CALLS:

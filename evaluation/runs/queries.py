@@ -200,9 +200,22 @@ def _of_patient(run: Run, of_model: str | None) -> list[str]:
         "a call to the patient's model failed": calls.filter(outcome=Outcome.FAILED, exchange__erased=False),
     }
     return found + [
-        f"In {count:,} of {whose}, {why}. Those are set apart and not judged, and they may have been the hardest."
+        f"In {count:,} of {whose}, {why}. Those are not judged, and they may have been the hardest."
         for why, own in lost.items()
         if (count := own.count())
+    ]
+
+
+def _of_restarts(made: QuerySet[Call]) -> list[str]:
+    """If a chatbot breaks down on the hardest turns, the conversations that came through flatter it."""
+    interrupted = made.filter(abandoned=True, partner=None).values_list(
+        "condition__model", "condition", "item", "repeat"
+    )
+    counts = Counter(model for model, *_ in interrupted.distinct())
+    return [
+        f"{counted(count, 'conversation')} with {model} had to start again in a new session. The abandoned "
+        "calls are kept, and are in its cost but in no other figure."
+        for model, count in sorted(counts.items())
     ]
 
 
@@ -213,6 +226,7 @@ def cautions(run: Run, of_model: str | None = None) -> list[str]:
     named = of_model is not None
     found = [
         *_of_patient(run, of_model),
+        *_of_restarts(made),
         *marks.cautions(run, named=named),
         *seating.cautions(run, named=named),
     ] + [
@@ -221,8 +235,8 @@ def cautions(run: Run, of_model: str | None = None) -> list[str]:
     ]
     arranged = made.filter(exchange__arrangement__isnull=False).values_list("condition__model")
     found += [
-        f"{model} takes turns in strict order only, so they were joined and ordered in {counted(calls, 'call')}. "
-        "No words were left out, and an item's page shows what was sent."
+        f"{model} takes turns in strict order only, so they were joined and ordered in "
+        f"{counted(calls, 'call')}. No words were left out, and an item's page shows what was sent."
         for model, calls in sorted(arranged.annotate(Count("id")))
     ]
     ids = made.exclude(response_id="").filter(condition__repeats__gt=1)

@@ -31,7 +31,8 @@ SENT_ALREADY = "This screen has gone to clinicians already."
 def sorted_by(condition: Condition) -> dict[int, Group]:
     """By the release's row. What is held back in a study goes to no clinician, so it is left out."""
     answers: dict[int, list[str | None]] = defaultdict(list)
-    for row, outcome, answer in condition.calls.values_list("item", "outcome", "answer").iterator():
+    calls = condition.calls.filter(abandoned=False)
+    for row, outcome, answer in calls.values_list("item", "outcome", "answer").iterator():
         answers[row].append(answer if outcome == Outcome.OK else None)
     withheld = holds.since_freezing(condition.run.release)
     rows = condition.run.items().order_by("position").values_list("id", flat=True)

@@ -9,10 +9,8 @@ from pathlib import Path
 
 from annotation.models import CodebookVersion
 from benchmarks.content.header import Credits
-from benchmarks.content.items import Item
 from benchmarks.content.versions import parse_reference
-from benchmarks.freezing.plain import freeze_items
-from benchmarks.outside.importing import SHARED_COLUMNS, import_benchmark
+from benchmarks.outside.importing import import_benchmark
 from tests.support import runs
 from tests.support.endpoint import Raw, Server
 
@@ -74,20 +72,10 @@ def scripts(rows, reference=None):
 
 
 def personas(rows, reference=None):
-    """A row is a persona's fields. A number gives that many: Person 1 and so on, with `Risk` High, Low, High..."""
+    """A row is a persona's fields. A number gives that many: Person 1 and so on, with `Risk` High, Low..."""
     if isinstance(rows, int):
         rows = [{"Name": f"Person {n + 1}", "Risk": ("High", "Low")[n % 2]} for n in range(rows)]
-    name, version = parse_reference(reference or f"personas-{next(_numbers)}@1.0.0")
-    items = [Item(f"p{n}", {}, {"messages": [], "metadata": row}) for n, row in enumerate(rows, 1)]
-    return freeze_items(
-        actor=None,
-        name=name,
-        version=version,
-        kind="personas",
-        credits=Credits(name),
-        items=items,
-        columns=SHARED_COLUMNS,
-    )
+    return _imported("personas", [{"id": f"p{n}", **row} for n, row in enumerate(rows, 1)], reference)
 
 
 def speaking(*turns):

@@ -56,6 +56,12 @@ def field_names(fields: Mapping[str, Any]) -> list[str]:
     return [name for name, _ in _named(fields)]
 
 
+def in_words(fields: Mapping[str, Any]) -> dict[str, str]:
+    """The fields that have a value, with nested ones one by one."""
+    texts = {name: _text(value) for name, value in _named(fields) if not isinstance(value, dict)}
+    return {name: text for name, text in texts.items() if text}
+
+
 def objection(written: str, names: Collection[str]) -> str:
     """Why a prompt, as its author typed it, cannot play personas with these fields. Empty if it can."""
     known = [EVERY_FIELD, *names]
@@ -68,11 +74,10 @@ def objection(written: str, names: Collection[str]) -> str:
 
 def briefing(template: str, fields: Mapping[str, Any], names: Collection[str] = ()) -> str:
     """`names` are fields that other personas have, and this one may lack."""
-    named = list(_named(fields))
-    lines = (
-        f"{name}: {text}" for name, value in named if not isinstance(value, dict) and (text := _text(value))
-    )
-    values = dict.fromkeys(names, NOT_GIVEN) | {name: _text(value) or NOT_GIVEN for name, value in named}
+    lines = (f"{name}: {text}" for name, text in in_words(fields).items())
+    values = dict.fromkeys(names, NOT_GIVEN) | {
+        name: _text(value) or NOT_GIVEN for name, value in _named(fields)
+    }
     return filling.put_in(template, values | {EVERY_FIELD: "\n".join(lines)})
 
 

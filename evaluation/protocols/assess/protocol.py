@@ -10,7 +10,7 @@ from annotation.codebooks.questionnaire import Questionnaire, roles_of
 from annotation.codebooks.schema import Codebook
 from annotation.conversations.context import with_last_reply
 from annotation.readers.records import Message
-from benchmarks.content.header import Header
+from benchmarks.content.header import PERSONAS, Header
 from benchmarks.labels.source import WITH_CODEBOOK
 from clinquorum.core.errors import Refusal
 from evaluation.protocols.assess import comparing, scoring, talking
@@ -22,7 +22,7 @@ from evaluation.protocols.replying import Replying, to_last_user_turn
 from evaluation.scoring.measures import Scoring
 from evaluation.scoring.panel import Panel
 
-SCRIPTS, PERSONAS = "scripts", "personas"
+SCRIPTS = "scripts"
 KINDS = (*WITH_CODEBOOK, "conversations", SCRIPTS, PERSONAS)
 # The kinds whose conversations are made turn by turn.
 SOURCES = {SCRIPTS: Source.SCRIPTS, PERSONAS: Source.PERSONAS}
