@@ -1,6 +1,6 @@
 """The placeholders of a described endpoint's request. Each is a whole JSON value, so text stays text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 MESSAGE, MESSAGES, SESSION, KEY = ALL = ("{message}", "{messages}", "{session}", "{key}")
@@ -12,6 +12,10 @@ def texts_in(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from texts_in(each)
+
+
+def values(messages: Sequence[Mapping[str, Any]], session: object, key: str) -> dict[str, Any]:
+    return {MESSAGE: messages[-1]["content"], MESSAGES: list(messages), SESSION: session, KEY: key}
 
 
 def filled(value: Any, values: Mapping[str, Any]) -> Any:

@@ -11,8 +11,8 @@ from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import addresses, extras, keys, presets, queries
-from evaluation.models import Call, Endpoint
+from evaluation.endpoints import addresses, bodies, extras, keys, presets, queries
+from evaluation.models import Call, Endpoint, Run
 from evaluation.models.endpoint import BASELINE_MODEL
 from evaluation.outcomes import Outcome
 
@@ -32,6 +32,7 @@ MODEL_SETTINGS: dict[str, type | tuple[type, ...]] = {
     "json_schema": bool,
     "schema_limits": bool,
     **dict.fromkeys(extras.FIELDS, dict),
+    **bodies.SETTINGS,
     "concurrency": int,
     "requests_per_minute": int,
     "timeout": int,
@@ -41,7 +42,10 @@ SETTINGS = ("name", "base_url", *MODEL_SETTINGS)
 
 def described(*, api_key: str = "", preset: str = "", **settings: Any) -> Endpoint:
     """Checked, and not saved."""
-    settings = presets.applied(preset, settings)
+    if settings.get("url") or settings.get("body") is not None:
+        _check_description(settings, preset)
+        settings["model"] = settings.get("model") or settings.get("name", "")
+    settings = presets.applied(preset, _with_address(settings))
     endpoint = Endpoint(sealed_key=keys.seal(addresses.clean_key(api_key)), **settings)
     _clean(endpoint)
     return endpoint
@@ -57,6 +61,7 @@ def register(*, actor: Actor, api_key: str = "", **settings: Any) -> Endpoint:
         was = next((each for each in alike if queries.runs_needing(each)), alike[0])
         endpoint.pk, endpoint.created_at = was.pk, was.created_at
         _keep_currency(was, endpoint)
+        _keep_history(was, endpoint)
     _save(endpoint)
     audit.record(actor, "endpoint.registered", endpoint, approved_for_real=int(endpoint.approved_for_real))
     return endpoint
@@ -66,12 +71,15 @@ def register(*, actor: Actor, api_key: str = "", **settings: Any) -> Endpoint:
 def change(*, actor: Actor, endpoint: Endpoint, api_key: str | None = None, **settings: Any) -> Endpoint:
     """With no `api_key` the stored one stays. Neither it nor an approval follows it to another host."""
     was, endpoint = _locked(actor, endpoint), Endpoint.objects.get(pk=endpoint.pk)
-    for name, value in settings.items():
+    for name, value in _with_address(settings).items():
         setattr(endpoint, name, value)
-    endpoint.base_url = addresses.clean_address(endpoint.base_url)
+    if endpoint.described != was.described or (settings.get("url") and not was.described):
+        raise Invalid({"body": "An endpoint cannot change its kind of API. Register another."})
+    endpoint.base_url = addresses.clean_address(endpoint.base_url, whole=endpoint.described)
     endpoint.sealed_key = sealed_key_for(endpoint.base_url, api_key, was)
     _clean(endpoint)
     _keep_currency(was, endpoint)
+    _keep_history(was, endpoint)
     moved = addresses.origin(endpoint.base_url) != addresses.origin(was.base_url)
     if (endpoint.base_url, endpoint.model) != (was.base_url, was.model):
         endpoint.obeys_schema = False
@@ -122,7 +130,7 @@ def _locked(actor: Actor, endpoint: Endpoint) -> Endpoint:
 
 
 def _clean(endpoint: Endpoint) -> None:
-    endpoint.base_url = addresses.clean_address(endpoint.base_url)
+    endpoint.base_url = addresses.clean_address(endpoint.base_url, whole=endpoint.described)
     endpoint.model = endpoint.model.strip()
     endpoint.name = endpoint.name.strip() or endpoint.model
     endpoint.currency = endpoint.currency.strip().upper()
@@ -133,6 +141,7 @@ def _clean(endpoint: Endpoint) -> None:
     with suppress(Refusal):
         key = keys.unseal(endpoint.sealed_key)
     extras.clean(endpoint, key)
+    bodies.clean(endpoint, key)
     try:
         endpoint.clean_fields()
     except ValidationError as error:
@@ -146,6 +155,35 @@ def _clean(endpoint: Endpoint) -> None:
         raise Invalid({wrong[0]: "Enter a number."})
     if len(missing := [name for name, price in prices.items() if price is None]) == 1:
         raise Invalid({missing[0]: "Give both prices, or neither."})
+
+
+def _with_address(settings: dict[str, Any]) -> dict[str, Any]:
+    """A described endpoint's `url` is kept where any other's address is."""
+    address = {"base_url": settings["url"]} if settings.get("url") else {}
+    return {name: value for name, value in settings.items() if name != "url"} | address
+
+
+def _check_description(settings: dict[str, Any], preset: str) -> None:
+    if preset or settings.get("base_url"):
+        raise Invalid({"url": "A chatbot with its own API has a url, and no base_url or preset."})
+    if missing := [name for name in ("name", "url", "body", "reply") if settings.get(name) is None]:
+        raise Invalid(dict.fromkeys(missing, "A chatbot with its own API needs this."))
+
+
+def _keep_history(was: Endpoint, endpoint: Endpoint) -> None:
+    """A conversation that is under way would lose its earlier turns, or be told them twice."""
+    ways = [(each.keeps_history, each.makes_session, each.sends_session) for each in (was, endpoint)]
+    if ways[0] != ways[1] and (
+        runs := [run for run in queries.runs_needing(was) if _needs(run, was, endpoint)]
+    ):
+        why = f"Run {runs[0].pk} still needs it to keep history and sessions as it did."
+        raise Invalid({"body": f"{why} Register another endpoint."})
+
+
+def _needs(run: Run, was: Endpoint, endpoint: Endpoint) -> bool:
+    """A run was checked against who keeps the history. Its sessions matter once it has had a reply."""
+    replied = run.calls.filter(endpoint=was, outcome=Outcome.OK)
+    return was.keeps_history != endpoint.keeps_history or replied.exists()
 
 
 def _keep_currency(was: Endpoint, endpoint: Endpoint) -> None:

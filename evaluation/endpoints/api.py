@@ -20,10 +20,11 @@ from evaluation.models import Endpoint
 
 class EndpointChangeSerializer(Input, serializers.ModelSerializer[Endpoint]):
     api_key = serializers.CharField(write_only=True, allow_blank=True, required=False)
+    url = serializers.CharField(allow_blank=True, required=False, help_text="Of a chatbot with its own API.")
 
     class Meta:
         model = Endpoint
-        fields = ["api_key", *actions.SETTINGS]
+        fields = ["api_key", "url", *actions.SETTINGS]
         # The action says what is missing or taken, as it does for a page.
         extra_kwargs: dict[str, Any] = {
             name: {"required": False, "validators": []} for name in actions.SETTINGS
@@ -38,14 +39,30 @@ class NewEndpointSerializer(EndpointChangeSerializer):
 
 
 class EndpointSettingsSerializer(serializers.ModelSerializer[Endpoint]):
+    has_key = serializers.BooleanField()
+
     class Meta:
         model = Endpoint
-        fields = ["id", *actions.SETTINGS, "obeys_schema"]
+        fields = ["id", "url", *actions.SETTINGS, "obeys_schema", "has_key"]
+
+
+class EndpointTurnSerializer(serializers.Serializer[Any]):
+    request = serializers.DictField(help_text="Its url, headers, query and body, with {key} unfilled.")
+    status = serializers.IntegerField(allow_null=True)
+    response = serializers.CharField()
+    reply = serializers.CharField()
+
+
+class EndpointSuggestionSerializer(serializers.Serializer[Any]):
+    settings = serializers.DictField(child=serializers.CharField())
+    text = serializers.CharField(help_text="What those settings would find.")
 
 
 class EndpointTestSerializer(serializers.Serializer[Any]):
     works = serializers.BooleanField()
     lines = serializers.ListField(child=serializers.CharField())
+    turns = EndpointTurnSerializer(many=True)
+    suggestions = EndpointSuggestionSerializer(many=True)
 
 
 class Registering(APIView):
@@ -80,6 +97,11 @@ class OneEndpoint(APIView):
         given = EndpointChangeSerializer.read(request.data)
         saved = actions.change(actor=caller(request), endpoint=_found(endpoint_id), **given)
         return Response(EndpointSettingsSerializer(saved).data)
+
+    @extend_schema(summary="Remove an endpoint, and delete its key", responses={204: None})
+    def delete(self, request: Request, endpoint_id: int) -> Response:
+        actions.remove(actor=caller(request), endpoint=_found(endpoint_id))
+        return Response(status=204)
 
 
 class Testing(APIView):

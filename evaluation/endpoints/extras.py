@@ -8,9 +8,9 @@ from typing import Any
 from clinquorum.core.errors import Invalid
 from clinquorum.core.files.storable import UNSTORABLE
 from evaluation.models import Endpoint
+from evaluation.placeholders import KEY, SESSION, texts_in
 
 FIELDS = ("extra_body", "headers", "query")
-KEY = "{key}"
 LONGEST = 20_000
 # Local servers take a word such as "none" for a key, and that word may well be in other text.
 SHORTEST_SECRET = 8
@@ -24,7 +24,7 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 def clean(endpoint: Endpoint, key: str) -> None:
     """A refusal quotes no value, since one may be a key."""
     for field in FIELDS:
-        written = _as_text(field, getattr(endpoint, field))
+        written = as_text(field, getattr(endpoint, field))
         if len(key) >= SHORTEST_SECRET and key in written:
             raise Invalid({field: f"This holds the API key. A header takes {KEY} in its place."})
     if own := sorted(endpoint.extra_body.keys() & _OWN_SETTINGS):
@@ -45,11 +45,40 @@ def exposes_a_key(name: str, value: str) -> bool:
     return bool(_HOLDS_A_KEY.fullmatch(name.strip())) and KEY not in value
 
 
-def filled(pairs: Mapping[str, str], key: str) -> dict[str, str]:
-    return {name: value.replace(KEY, key).strip() for name, value in pairs.items()}
+def exposed_in(body: Any) -> str:
+    """The name under which a body holds what looks like a key, if it does."""
+    for name, value in body.items() if isinstance(body, dict) else ():
+        # A plain "key" is as often the name of something.
+        if isinstance(value, str) and value and name != "key" and exposes_a_key(name, value):
+            return str(name)
+        if inner := exposed_in(value):
+            return inner
+    return ""
 
 
-def _as_text(field: str, value: object) -> str:
+def on_the_wire(
+    headers: Mapping[str, str],
+    query: Mapping[str, str],
+    key: str,
+    body: Any = None,
+    session: object = SESSION,
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The headers and the query, filled in. A key that has no other place goes as a bearer token."""
+    placed = any(KEY in text for text in texts_in([dict(headers), dict(query), body]))
+    sent, asked = (
+        {
+            name: str(session) if value == SESSION else value.replace(KEY, key).strip()
+            for name, value in pairs.items()
+            if value != SESSION or session is not None
+        }
+        for pairs in (headers, query)
+    )
+    bearer = {"Authorization": f"Bearer {key}"} if key and not placed else {}
+    # As the SDK spells its own, which these then replace.
+    return bearer | {name.title(): value for name, value in sent.items()}, asked
+
+
+def as_text(field: str, value: object) -> str:
     try:
         written = json.dumps(value, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError):

@@ -152,7 +152,8 @@ class EndpointForm(ShownForm):
 
     def settings(self) -> dict[str, Any]:
         given = self.cleaned_data | {"takes_system": not self.cleaned_data["no_system"]}
-        given["max_temperature"] = HOTTEST if given["max_temperature"] is None else given["max_temperature"]
+        if given.get("max_temperature") is None:
+            given["max_temperature"] = HOTTEST
         unsent = {name for name in (*extras.FIELDS, "currency", "max_temperature") if name not in self.data}
         settings = {name: given[name] for name in SETTINGS if name in given and name not in unsent}
         return settings if (key := self.typed_key()) is None else settings | {"api_key": key}
@@ -160,10 +161,10 @@ class EndpointForm(ShownForm):
     def hide_keys(self, stored: str) -> None:
         """Before a refused form is shown again, since a key may have been pasted where it does not belong."""
         data = self.data.copy()  # type: ignore[attr-defined]
-        for name in data.keys() & extras.FIELDS:
+        for name in data.keys() & self.fields.keys() & {*extras.FIELDS, "body", "url"}:
             for key in (data.get("api_key", "").strip(), stored):
                 if len(key) >= extras.SHORTEST_SECRET:
                     data[name] = data[name].replace(key, extras.KEY)
-            if isinstance(field := self.fields[name], PairsField):
-                data[name] = field.without_keys(data[name])
+            if without_keys := getattr(self.fields[name], "without_keys", None):
+                data[name] = without_keys(data[name])
         self.data = data

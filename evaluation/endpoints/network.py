@@ -14,10 +14,11 @@ UNKNOWN_AUTHORITY = (2, 18, 19, 20, 21)
 NAME_IT = " If your organisation has its own certificate authority, name its file in SSL_CERT_FILE."
 
 
-def trusted(address: str) -> ssl.SSLContext | bool:
+def trusted(address: str) -> ssl.SSLContext:
     """By SSL_CERT_FILE or SSL_CERT_DIR, even on loopback, where the proxy variables are ignored."""
     if is_local(address) and address.lower().startswith("http:"):
-        return True
+        # It is never used, and a client that is given none takes long to make its own.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return httpx2.create_ssl_context()
     except OSError:

@@ -2,16 +2,19 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum, auto
 from typing import Any
 
 from clinquorum.core.files.storable import repaired
+from evaluation.endpoints import streams
 from evaluation.endpoints.thinking import without_thinking
 
 LONGEST_CAUSE = 300
 MOST_TOKENS = 2_000_000_000
 TOO_LONG = "The prompt is too long for this model"
+# Begins a stored body whose first line says how it was read.
+READ_AS = "clinquorum-reply-1 "
 PROXY_PASSWORD = "The network's proxy wants a user name and password, or did not accept them"
 
 
@@ -112,9 +115,29 @@ _UNSUPPORTED = _any_of(r"unsupported|not supported|unrecogni[sz]ed|unknown|not p
 
 
 def interpret(status: int, body: str) -> Reply:
+    """Of a body as it is stored."""
+    if not body.startswith(READ_AS):
+        return read_completion(status, body)
+    fields = json.loads(body.partition("\n")[0].removeprefix(READ_AS))
+    return Reply(**fields | {"kind": ReplyKind(fields["kind"])})
+
+
+def with_reading(reply: Reply, body: str) -> str:
+    """What is stored of a response whose reading depends on settings, which may change."""
+    fields = {name: value for name, value in asdict(reply).items() if value not in ("", None)}
+    return f"{READ_AS}{json.dumps(fields, ensure_ascii=False)}\n{body}"
+
+
+def as_received(body: str) -> str:
+    return body.partition("\n")[2] if body.startswith(READ_AS) else body
+
+
+def read_completion(status: int, body: str) -> Reply:
     data = _decoded(body)
     if not 200 <= status < 300:
         return _error(status, data, body)
+    if streams.is_stream(body) and (data := streams.as_completion(body)) is None:
+        return Reply(ReplyKind.PASSING_FAULT, cause=streams.BROKE_OFF)
     if not isinstance(data, dict):
         what = "a web page" if body.lstrip().startswith("<") else "not the JSON of a chat completion"
         return Reply(ReplyKind.PASSING_FAULT, cause=f"The response is {what}. Check the endpoint's address.")
@@ -134,10 +157,7 @@ def completion_body(text: str) -> str:
 
 
 def _decoded(body: str) -> Any:
-    try:
-        data = json.loads(body)
-    except (ValueError, RecursionError):
-        return None
+    data = streams.decoded(body)
     return data[0] if isinstance(data, list) and data else data
 
 

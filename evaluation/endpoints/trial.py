@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from annotation.readers.records import Message
@@ -12,7 +11,8 @@ from clinquorum.core import audit
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Refusal
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import actions, schemas, turns
+from evaluation.endpoints import actions, bot_trial, schemas, turns
+from evaluation.endpoints.bot_trial import Trial
 from evaluation.endpoints.replies import Reply, ReplyKind, Response
 from evaluation.models import Endpoint
 from evaluation.protocols.answer_schemas import object_of
@@ -43,12 +43,6 @@ SCHEMA = object_of(
 ANSWERED = (ReplyKind.TEXT, ReplyKind.TRUNCATED)
 
 
-@dataclass
-class Trial:
-    works: bool = False
-    lines: list[str] = field(default_factory=list)
-
-
 def try_out(*, actor: Actor, endpoint: Endpoint) -> Trial:
     """It holds no conversation. Settings that the endpoint is found to need are saved."""
     require(actor, Permission.MANAGE_ENDPOINTS)
@@ -69,6 +63,8 @@ async def _try(endpoint: Endpoint) -> Trial:
     from evaluation.endpoints.client import Client
 
     async with Client.of(endpoint, LONGEST_WAIT) as client:
+        if endpoint.described:
+            return await bot_trial.converse(client, endpoint)
         return await _Probe(client, endpoint).all()
 
 

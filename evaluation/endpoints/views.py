@@ -1,5 +1,8 @@
+import json
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db import transaction
@@ -13,17 +16,21 @@ from clinquorum.core.access import Request, allow
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.roles import Permission
-from evaluation.endpoints import actions, addresses, keys, listing, queries, trial
+from evaluation.endpoints import actions, addresses, examples, keys, listing, queries, streams, trial
+from evaluation.endpoints.bot_form import OWN_API, BotForm, ExampleForm
 from evaluation.endpoints.forms import EndpointForm
 from evaluation.endpoints.presets import PRESETS
 from evaluation.models import Endpoint, Run
+
+# What a test can offer to set, by its label.
+OFFERED = {"reply": "Reply", "session": "Session", "stream": "Parts", "stream_end": "Last part"}
 
 
 @allow(Permission.MANAGE_ENDPOINTS)
 def endpoints(request: Request) -> HttpResponse:
     if request.method == "POST" and request.POST.get("test", "").isdecimal():
         if (found := _found(request, int(request.POST["test"][:18]))).registered:
-            _test(request, found)
+            return _test(request, found)
         return redirect("endpoints")
     return render(request, "endpoints/list.html", {"endpoints": queries.registered()})
 
@@ -33,9 +40,13 @@ def endpoints(request: Request) -> HttpResponse:
 def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
     if request.method != "POST":
         was = None if endpoint_id is None else get_object_or_404(queries.registered(), pk=endpoint_id)
-        return _page(request, EndpointForm(None, was, _preset(request)), was)
+        return _page(request, _form(request, None, was), was)
     if "list_models" in request.POST:
         return _models(request, endpoint_id)
+    if "example" in request.POST and endpoint_id is None:
+        return _from_example(request)
+    if "use" in request.POST and endpoint_id is not None:
+        return _use(request, endpoint_id)
     saved = None
     with transaction.atomic():
         was = None if endpoint_id is None else _found(request, endpoint_id, lock=True)
@@ -43,7 +54,7 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
             return redirect("endpoints")
         if was and "remove" in request.POST:
             return _remove(request, was)
-        if (form := EndpointForm(request.POST, was, _preset(request))).is_valid():
+        if (form := _form(request, request.POST, was)).is_valid():
             with refusals_on(form):
                 if was:
                     saved = actions.change(actor=request.user, endpoint=was, **form.settings())
@@ -52,8 +63,7 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
                     unseen = {"schema_limits": form.initial.get("schema_limits", True)}
                     saved = actions.register(actor=request.user, **unseen, **form.settings())
     if saved:
-        _tell(request, form, was, saved)
-        return redirect("endpoints")
+        return _tell(request, form, was, saved)
     if request.POST.get("api_key") and "api_key" not in form.errors:
         form.add_error("api_key", "Enter the key again: it is never put back in a page.")
     stored = ""
@@ -61,6 +71,43 @@ def endpoint(request: Request, endpoint_id: int | None = None) -> HttpResponse:
         stored = keys.unseal(was.sealed_key) if was else ""
     form.hide_keys(stored)
     return _page(request, form, was)
+
+
+def _form(request: Request, data: Any, was: Endpoint | None) -> EndpointForm:
+    described = was.described if was else request.GET.get("preset") == OWN_API
+    return BotForm(data, was) if described else EndpointForm(data, was, _preset(request))
+
+
+def _from_example(request: Request) -> HttpResponse:
+    """The example is never put back in the page, since it may hold the key."""
+    found = None
+    if (form := ExampleForm(request.POST)).is_valid():
+        with refusals_on(form):
+            found = examples.settings_in(form.cleaned_data["example"])
+            messages.success(request, "The form is filled in. Add a name and the key, and check the rest.")
+    form.data = {}
+    return _page(request, BotForm(None, None, found), None, example=None if found else form)
+
+
+def _use(request: Request, endpoint_id: int) -> HttpResponse:
+    """Take up what a test offered, and test again."""
+    offer = streams.decoded(request.POST["use"])
+    chosen = {name: str(offer[name]) for name in OFFERED if isinstance(offer, dict) and name in offer}
+    try:
+        with transaction.atomic():
+            if (was := _found(request, endpoint_id, lock=True)).removed:
+                return redirect("endpoints")
+            shown.require(request.POST.get(shown.FIELD), _tested(was))
+            saved = actions.change(actor=request.user, endpoint=was, **chosen)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect("endpoint", endpoint_id)
+    return _test(request, saved)
+
+
+def _tested(endpoint: Endpoint) -> shown.Facts:
+    paths = {label: getattr(endpoint, name) for name, label in OFFERED.items()}
+    return {"Address": endpoint.base_url, "What to send": json.dumps(endpoint.body, sort_keys=True), **paths}
 
 
 def _preset(request: Request) -> str:
@@ -90,8 +137,10 @@ def _found(request: Request, endpoint_id: int, *, lock: bool = False) -> Endpoin
     return found
 
 
-def _page(request: Request, form: EndpointForm, was: Endpoint | None) -> HttpResponse:
+def _page(request: Request, form: EndpointForm, was: Endpoint | None, **more: object) -> HttpResponse:
     context: dict[str, object] = {"form": form, "endpoint": was, "parts": form.parts()}
+    if isinstance(form, BotForm):
+        context |= {"own": True, "example": None if was or form.is_bound else ExampleForm(), **more}
     context |= {"presets": PRESETS, "preset": PRESETS.get(_preset(request))}
     if was:
         needing = queries.runs_needing(was)
@@ -108,19 +157,17 @@ def _remove(request: Request, was: Endpoint) -> HttpResponse:
         shown.require(request.POST.get(shown.FIELD), _removal(was, queries.runs_needing(was)))
     except shown.Changed as changed:
         messages.error(request, changed.for_a_page)
-        return _page(request, EndpointForm(None, was), was)
+        return _page(request, _form(request, None, was), was)
     actions.remove(actor=request.user, endpoint=was)
     messages.success(request, f"{was.name} has been removed, and its key deleted.")
     return redirect("endpoints")
 
 
-def _tell(request: Request, form: EndpointForm, was: Endpoint | None, saved: Endpoint) -> None:
-    changed = was is None or bool(actions.differences(was, saved))
-    if "test" in request.POST:
-        _test(request, saved, "is saved, and " * changed)
-    elif changed:
+def _tell(request: Request, form: EndpointForm, was: Endpoint | None, saved: Endpoint) -> HttpResponse:
+    changed, testing = was is None or bool(actions.differences(was, saved)), "test" in request.POST
+    if changed and (saved.described or not testing):
         messages.success(request, f"{saved.name} is saved.")
-    else:
+    elif not testing:
         messages.info(request, "Nothing has changed.")
     if form.cleaned_data["approved_for_real"] and not saved.approved_for_real:
         messages.warning(request, "Its address is new, so it must be approved for real conversations again.")
@@ -128,9 +175,26 @@ def _tell(request: Request, form: EndpointForm, was: Endpoint | None, saved: End
         messages.warning(
             request, "Its address is not https, so the key and conversations travel unencrypted."
         )
+    return _test(request, saved, "is saved, and " * changed) if testing else redirect("endpoints")
 
 
-def _test(request: Request, endpoint: Endpoint, saved: str = "") -> None:
+def _test(request: Request, endpoint: Endpoint, saved: str = "") -> HttpResponse:
     result = trial.try_out(actor=request.user, endpoint=endpoint)
+    if endpoint.described:
+        context = {
+            "endpoint": endpoint,
+            "trial": result,
+            "stamp": shown.stamp(_tested(endpoint)),
+            "offers": [(each, json.dumps(each.settings)) for each in result.suggestions],
+            "turns": [(turn, _as_text(**turn.request)) for turn in result.turns],
+        }
+        return render(request, "endpoints/tested.html", context)
     level, finding = (messages.SUCCESS, "works") if result.works else (messages.ERROR, "did not work")
     messages.add_message(request, level, " ".join([f"{endpoint.name} {saved}{finding}.", *result.lines]))
+    return redirect("endpoints")
+
+
+def _as_text(url: str, headers: dict[str, str], query: dict[str, str], body: Any) -> str:
+    address = f"{url}?{urlencode(query, safe='{}')}" if query else url
+    lines = [f"POST {address}", *(f"{name}: {value}" for name, value in headers.items())]
+    return "\n".join([*lines, "", json.dumps(body, indent=2, ensure_ascii=False)])

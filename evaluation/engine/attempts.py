@@ -32,6 +32,8 @@ class Attempt:
     arrangement: dict[str, bool] | None = None
     # The most tokens that the endpoint has billed for a reply of this run. Some think past their limit.
     longest_reply: int = 0
+    # What fills "{session}". None until a server that makes its own has given one.
+    session: Any = None
 
     def most_cost(self, endpoint: Endpoint) -> float:
         assert self.question
@@ -46,11 +48,16 @@ class Attempt:
         self.parameters = {**endpoint.extra_body, "model": endpoint.model, endpoint.token_parameter: limit}
         if self.question.schema:
             self.parameters |= schemas.response_format(self.question.schema, limits=endpoint.schema_limits)
+        if self.condition.temperature is not None:
+            self.parameters["temperature"] = self.condition.temperature
+        if endpoint.body is not None:
+            # Unfilled, since parameters outlast an erasure.
+            self.parameters = endpoint.body
+        if endpoint.keeps_history:
+            return
         way = {"join": endpoint.join_turns, "system": endpoint.takes_system}
         changed = turns.arranged(self.question.messages, **way) != list(self.question.messages)
         self.arrangement = way if changed else None
-        if self.condition.temperature is not None:
-            self.parameters["temperature"] = self.condition.temperature
 
     @property
     def request(self) -> dict[str, Any]:
@@ -60,7 +67,7 @@ class Attempt:
     def conclude(self, verdict: NextAction, questions: Questions) -> None:
         """Fill in the call from the response. Nothing is saved yet."""
         call, reply, now = self.call, self.response.reply, timezone.now()
-        self.verdict, self.cause, self.cost = verdict, reply.explanation, self._cost()
+        self.verdict, self.cause, self.cost = verdict, reply.explanation, self.charge()
         call.outcome, call.answer, call.reserved = verdict.outcome, None, 0
         call.cost += self.cost
         if verdict.outcome is Outcome.PENDING:
@@ -94,11 +101,11 @@ class Attempt:
             cause=self.cause,
         )
 
-    def _cost(self) -> float:
+    def charge(self) -> float:
         reply = self.response.reply
         if not self.endpoint or not self.question:
             return 0
-        whole = self.response.status == 200 and reply.kind in (ReplyKind.TEXT, ReplyKind.REFUSED)
+        whole = (self.response.status or 0) // 100 == 2 and reply.kind in (ReplyKind.TEXT, ReplyKind.REFUSED)
         if not whole and reply.kind is not ReplyKind.TRUNCATED:
             return self.endpoint.cost(reply.input_tokens or 0, reply.output_tokens or 0)
         # An endpoint that gives no usage still charges, and the cap must still hold.

@@ -29,6 +29,13 @@ def objection(endpoint: Endpoint, release: Release, *, capped: bool) -> str:
         )
     if not endpoint.approved_for_real and release.holds_real:
         return f"{release.reference} holds real conversations, and {endpoint.name} is not approved for them."
+    return unfit(endpoint, capped=capped)
+
+
+def unfit(endpoint: Endpoint, *, capped: bool) -> str:
+    """Why it cannot be used, whatever it is sent."""
+    if endpoint.described and not endpoint.reply:
+        return f"{endpoint.name} does not say where in a response its reply is. Its test helps to find that."
     if capped and not endpoint.priced:
         return f"A cap needs prices, and {endpoint.name} has none. For a model that is free, they are 0."
     return ""

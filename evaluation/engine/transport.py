@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from django.utils import timezone
 
@@ -74,9 +75,15 @@ class Transport:
         self._loop.close()
 
     async def _response_to(self, attempt: Attempt) -> Response:
-        assert attempt.endpoint
+        endpoint = attempt.endpoint
+        assert endpoint
         try:
-            return await self._client_for(attempt.endpoint).send(attempt.request)
+            client, session = self._client_for(endpoint), attempt.session
+            if not endpoint.described:
+                return await client.send(attempt.request)
+            if session is None and not endpoint.makes_session:
+                session = str(uuid4())
+            return await client.converse(endpoint, attempt.request["messages"], session)
         except Refusal as refusal:
             return Response(Reply(ReplyKind.HALTED, cause=str(refusal)))
         except Exception:

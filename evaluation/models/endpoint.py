@@ -85,6 +85,10 @@ class Endpoint(models.Model):
         ]
 
     @property
+    def has_key(self) -> bool:
+        return bool(self.sealed_key)
+
+    @property
     def described(self) -> bool:
         return self.body is not None
 

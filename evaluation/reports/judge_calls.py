@@ -3,7 +3,7 @@
 import json
 
 from clinquorum.core.reporting.sections import Section
-from evaluation.endpoints.replies import interpret
+from evaluation.endpoints.replies import as_received, interpret
 from evaluation.models import Call
 from evaluation.protocols.base import Protocol
 
@@ -26,5 +26,7 @@ def described(protocol: Protocol, call: Call, *, with_request: bool) -> Section:
     }
     if with_request:
         row["request"] = {**exchange.parameters, "messages": sent} if exchange and sent else None
-        row["response"] = {"status": exchange.status, "body": exchange.body} if exchange and sent else None
+        row["response"] = None
+        if exchange and sent:
+            row["response"] = {"status": exchange.status, "body": as_received(exchange.body)}
     return row

@@ -94,7 +94,9 @@ def _endpoint(table: TomlTable, concurrency: int | None) -> Endpoint:
         return queries.named(name)
     preset, variable = table.get("preset", str, ""), table.get("api_key_env", str, "")
     settings = {"model": name, "preset": preset}
-    if not preset or "base_url" in table.values:
+    if own := table.values.keys() & {"url", "body"}:
+        settings["url"] = table.get("url", str)
+    if not (preset or own) or "base_url" in table.values:
         settings["base_url"] = table.get("base_url", str)
     # A number out of range is the plan's to refuse, under its own name.
     if concurrency is not None and 1 <= concurrency <= MOST_IN_FLIGHT:
