@@ -25,7 +25,7 @@ class CapForm(forms.Form):
         label="Cap on cost",
         required=False,
         min_value=0,
-        help_text="In the currency of the prices. The run pauses before it could spend more. Empty for no cap.",
+        help_text="In the prices' currency. The run pauses before it could spend more. Empty for no cap.",
     )
 
 
@@ -60,7 +60,8 @@ class SpendingForm(CapForm):
         sent = {name: self.cleaned_data.pop(name, "") for name in self._stamped}
         if any(self.data.get(name) and name not in self.fields for name in self.CHOOSING):
             self.add_error(None, GONE)
-        chosen = dict.fromkeys(pk for name in self.CHOOSING for pk in self.cleaned_data.get(name, ()))
+        picks = (self.cleaned_data.get(name) or [] for name in self.CHOOSING)
+        chosen = dict.fromkeys(pk for pick in picks for pk in ([pick] if isinstance(pick, str) else pick))
         differences = []
         for name in ("shown-premises", *(f"shown-{pk}" for pk in chosen)):
             try:

@@ -49,7 +49,7 @@ def test_adding_and_testing_an_endpoint(server, browser):
     sent_twice(first)
     endpoints.remove(actor=None, endpoint=Endpoint.objects.get())
     assert "small has been removed" in second.send().text
-    assert len(server.requests) == 1
+    assert len(server.requests) == 4  # One test, of four requests.
 
 
 def test_an_old_page_does_not_bring_back_an_endpoints_approval(server, browser):

@@ -114,7 +114,9 @@ def test_a_run_learns_to_order_turns_and_says_so_while_judges_see_the_conversati
     assert "joined and ordered in 1 call." in queries.cautions(run)[-1]
     browser = make.browser_for(admin)
     assert "joined and ordered in 1 call." in browser.get(f"/runs/{run.pk}/report/").text
-    pages = [browser.get(f"/runs/{run.pk}/items/{item.position}/").text for item in release.items.all()]
+    pages = [
+        browser.get(f"/runs/{run.pk}/report/items/{item.position}/").text for item in release.items.all()
+    ]
     assert sum(turns.OPENING in page for page in pages) == 1
 
 

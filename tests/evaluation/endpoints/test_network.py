@@ -42,7 +42,8 @@ def secure_server(folder, days):
 def test_a_certificate_is_refused_with_its_reason_and_trusted_once_its_file_is_named(tmp_path, monkeypatch):
     with secure_server(tmp_path, 1) as server, secure_server(tmp_path, -1) as lapsed:
         cause = reply_from(server.url).cause
-        assert "signed certificate" in cause and "SSL_CERT_FILE" in cause
+        assert "signed certificate" in cause
+        assert "SSL_CERT_FILE" in cause
         monkeypatch.setenv("SSL_CERT_FILE", server.certificate)
         assert reply_from(server.url).kind == "text"
         monkeypatch.setenv("SSL_CERT_FILE", lapsed.certificate)

@@ -60,9 +60,10 @@ def test_a_file_names_presets_and_adds_to_them_and_the_key_is_stored_nowhere(
     assert (azure.headers["api-key"], azure.headers.get("authorization")) == (KEY, None)
     assert "no temperature above 1" in run.conditions.get(model="claude").unsupported
     stored = [list(table.objects.values()) for table in (Exchange, Endpoint, AuditEvent)]
-    assert "[key]" in str(stored) and "secret" not in str(stored) + caplog.text + run.cause
+    assert "[key]" in str(stored)
+    assert "secret" not in str(stored) + caplog.text + run.cause
     file.write_text(file.read_text().replace('"OpenAI"', '"openia"'))
-    with pytest.raises(Refusal, match="model 1.*Use one of: openai"):
+    with pytest.raises(Refusal, match=r"model 1.*Use one of: openai"):
         run_file.read(file)
 
 
@@ -93,16 +94,19 @@ def test_every_preset_is_a_whole_endpoint_once_azure_has_its_name():
 def test_bad_additions_are_named_and_no_key_is_quoted(settings, words):
     with pytest.raises(Invalid, match=words) as refused:
         actions.described(preset="vllm", model="any", api_key=KEY, **settings)
-    assert list(refused.value.errors) == list(settings) and "secret" not in str(refused.value)
+    assert list(refused.value.errors) == list(settings)
+    assert "secret" not in str(refused.value)
 
 
 def test_the_form_takes_them_and_never_shows_a_key_that_was_pasted_among_them(server, admin):
     browser, form = make.browser_for(admin), FORM | {"base_url": server.url, "api_key": KEY}
     assert "api-key: {key}" in browser.get("/endpoints/new/?preset=azure").text
     page = browser.post("/endpoints/new/", form | {"headers": f"X-Team: {KEY}\napi-key: other-secret"}).text
-    assert "holds the API key" in page and "secret" not in page
+    assert "holds the API key" in page
+    assert "secret" not in page
     page = browser.post("/endpoints/new/", form | {"query": "api-version", "extra_body": "{store}"}).text
-    assert "as name=value" in page and "This is not JSON" in page
+    assert "as name=value" in page
+    assert "This is not JSON" in page
     added = {"headers": "authorization: Token {key}", "query": "v=1", "extra_body": '{"store": false}'}
     browser.post("/endpoints/new/", form | added | {"test": ""})
     sent = {(r.path, r.headers["authorization"], r.body["store"]) for r in server.requests}
@@ -141,7 +145,8 @@ def test_models_are_listed_under_the_rules_for_keys_addresses_and_redirects(serv
 
     server.answer = MODELS
     page = listed()
-    assert "2 models" in page and "&lt;b&gt;Large" in page
+    assert "2 models" in page
+    assert "&lt;b&gt;Large" in page
     assert (server.requests[0].path, server.requests[0].headers["authorization"]) == (
         "/v1/models",
         f"Bearer {KEY}",
