@@ -1,5 +1,6 @@
 """`personas`: patients for a model to play. An item has no conversation, and its metadata is the persona."""
 
+import csv
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -52,6 +53,13 @@ def read(files: Files, reading: Reading, *, by_name: bool = True) -> Iterator[Ca
         reading.note(f"Only some of the personas have {names.listed(partly)}.")
 
 
+def built_in() -> dict[str, dict[str, str]]:
+    """By name. They are the kind's sample file too."""
+    assert KIND.sample
+    with KIND.sample.open(encoding="utf-8", newline="") as file:
+        return {row["Name"]: row for row in csv.DictReader(file)}
+
+
 def name_of(fields: dict[str, Any]) -> str:
     name = " ".join(storable.cell_text(fields.get(names.named(fields, NAMES) or "")).split())
     return name if len(name) <= LONGEST_NAME else ""
@@ -83,8 +91,9 @@ def _case(file: str, record: Record) -> Iterator[Case]:
         raise Unreadable("This is a list or a conversation, not a persona with named fields.")
     fields: dict[str, Any] = {}
     for name, value in _flat(storable.metadata(record.fields)):
-        if fields.setdefault(name, value) is not value:
+        if name in fields:
             raise Unreadable(f"Two fields are named {names.quoted(name)}. Rename or remove one.")
+        fields[name] = value
     if len(fields) > limits.COLUMNS:
         raise Unreadable(f"A persona has at most {limits.COLUMNS:,} fields.")
     # The patient's model is sent every field, and an id says nothing of a person.

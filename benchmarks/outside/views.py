@@ -66,7 +66,11 @@ class BenchmarkForm(forms.Form):
 
 @allow(Permission.CURATE_RELEASES)
 def new(request: Request) -> HttpResponse:
-    form = BenchmarkForm(request.POST, request.FILES) if request.method == "POST" else BenchmarkForm()
+    form = (
+        BenchmarkForm(request.POST, request.FILES)
+        if request.method == "POST"
+        else BenchmarkForm(initial={"kind": request.GET.get("kind")})
+    )
     if form.is_valid():
         given = form.cleaned_data
         with refusals_on(form):

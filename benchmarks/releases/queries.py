@@ -147,7 +147,7 @@ def conversations(items: QuerySet[ReleaseItem]) -> Iterator[tuple[int, list[Mess
 def matching(
     items: QuerySet[ReleaseItem], filters: Iterable[Filter], codebook: Codebook | None = None
 ) -> list[int]:
-    """The rows that pass every filter. Words are looked for in the id and in the conversation."""
+    """The rows that pass every filter. Words are looked for in the id, the conversation or the persona."""
     filters = tuple(filters)
     if not filters:
         return list(items.order_by("position").values_list("id", flat=True))
@@ -156,10 +156,15 @@ def matching(
 
     def containing(words: str) -> set[int]:
         named = {candidate.key for candidate in pool if words.casefold() in candidate.id.casefold()}
-        return named | {key for key, messages in conversations(items) if says(messages, words)}
+        texts = ((key, read_text(text or "{}")) for key, text in in_chunks(items, "id", "text__content"))
+        return named | {key for key, text in texts if says(text.messages or _as_turns(text.metadata), words)}
 
     recipe = Recipe(filters=filters, group_keys=())
     return [candidate.key for candidate in select(pool, recipe, containing=containing).items]
+
+
+def _as_turns(persona: dict[str, Any]) -> list[Message]:
+    return [{"role": "user", "content": str(value)} for value in persona.values()]
 
 
 def rows(keys: Iterable[int]) -> QuerySet[ReleaseItem]:

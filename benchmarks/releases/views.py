@@ -23,9 +23,9 @@ from clinquorum.core.roles import Permission
 def releases(request: Request) -> HttpResponse:
     words = request.GET.get("q", "").strip()
     found = queries.releases().filter(Q(name__icontains=words) | Q(title__icontains=words) | Q(sha256=words))
-    # Asked once for all the rows. Their headers are needed only if there is a real study.
+    # Asked once for all the rows.
     real = all_real_studies()
-    page = pages.paged(request, found.defer(None) if real else found)
+    page = pages.paged(request, found.defer(None))
     for listed in page:
         vars(listed)["all_real_studies"] = real
     drafts = Draft.objects.select_related("job", "parent").defer("parent__content").order_by("-id")

@@ -18,6 +18,7 @@ class Permission(StrEnum):
     MANAGE_ENDPOINTS = auto()
     START_RUNS = auto()
     READ_RUNS = auto()
+    WRITE_PERSONAS = auto()
 
 
 class Role(models.TextChoices):
@@ -29,9 +30,9 @@ class Role(models.TextChoices):
 
 
 PERMISSIONS = {
-    Role.CLINICIAN: {Permission.RATE},
+    Role.CLINICIAN: {Permission.RATE, Permission.WRITE_PERSONAS},
     # Who settles which item is a rule of consensus: see `annotation.consensus.seats`.
-    Role.ADJUDICATOR: {Permission.RATE},
+    Role.ADJUDICATOR: {Permission.RATE, Permission.WRITE_PERSONAS},
     Role.ADMIN: {
         Permission.MANAGE_PEOPLE,
         Permission.MANAGE_STUDIES,
@@ -41,6 +42,7 @@ PERMISSIONS = {
         Permission.READ_RELEASES,
         Permission.EXPORT_RELEASES,
         Permission.MANAGE_ENDPOINTS,
+        Permission.WRITE_PERSONAS,
         Permission.START_RUNS,
         Permission.READ_RUNS,
     },

@@ -9,8 +9,8 @@ from clinquorum.core.errors import Invalid
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.roles import Permission
 from clinquorum.core.shown import ShownForm
-from evaluation.prompts import actions, preview, queries
-from evaluation.prompts.kinds import JUDGE, KINDS
+from evaluation.prompts import actions, patients, preview, queries
+from evaluation.prompts.kinds import JUDGE, KINDS, PATIENT
 
 
 class PromptForm(ShownForm):
@@ -32,13 +32,19 @@ def prompt(request: Request, protocol: str, name: str = "") -> HttpResponse:
         raise Http404("There is no such prompt.")
     if request.htmx and protocol == JUDGE:
         return render(request, "prompts/preview.html", _preview(request))
-    kind = KINDS[protocol]
-    source = name or request.GET.get("from") or (next(iter(kind.built_in)) if protocol == JUDGE else "")
+    kind, persona = KINDS[protocol], request.POST.get("persona", "")
+    offered = patients.groups(request.user) if protocol == PATIENT else []
+    if request.htmx and offered:
+        return render(request, "prompts/preview.html", patients.preview(_text(request), offered, persona))
+    usual = next(iter(kind.built_in)) if protocol in (JUDGE, PATIENT) else ""
+    source = name or request.GET.get("from") or usual
     initial = {"text": queries.text_of(protocol, source)} if source else {}
     facts = {"Newest version": max(versions, key=lambda each: each.version).reference} if name else {}
     form = PromptForm(request.POST if request.method == "POST" else None, initial=initial, facts=facts)
     if name:
         del form.fields["name"]
+    if form.is_valid() and offered and (why := patients.objection(_text(request), offered, persona)):
+        form.add_error("text", why)
     if form.is_valid():
         with refusals_on(form):
             written = {"name": name, **form.cleaned_data}
@@ -55,12 +61,18 @@ def prompt(request: Request, protocol: str, name: str = "") -> HttpResponse:
         "kind": kind,
         "placeholders": {f"{{{key}}}": meaning for key, meaning in kind.placeholders.items()},
         "codebooks": codebooks.available() if protocol == JUDGE else {},
+        "personas": offered,
+        "persona": persona,
     }
     return render(request, "prompts/form.html", context)
 
 
+def _text(request: Request) -> str:
+    return request.POST.get("text", "").replace("\r\n", "\n").strip()
+
+
 def _preview(request: Request) -> dict[str, object]:
-    text = request.POST.get("text", "").replace("\r\n", "\n").strip()
+    text = _text(request)
     try:
         actions.check_text(KINDS[JUDGE], text)
     except Invalid as invalid:

@@ -1,5 +1,6 @@
 """The form that plans a run in which judges fill in a codebook."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,15 +12,18 @@ from benchmarks.models import Release
 from clinquorum.core import shown
 from clinquorum.core.models import User
 from evaluation.models import Run
+from evaluation.prompts import kinds
 from evaluation.prompts import queries as prompts
-from evaluation.protocols.assess.options import Ask, Source
-from evaluation.protocols.assess.protocol import SCRIPTS
+from evaluation.protocols.assess.options import DEFAULT_TURNS, MOST_TURNS, Ask, Source
+from evaluation.protocols.assess.protocol import PERSONAS, SCRIPTS
 from evaluation.protocols.base import Protocol
 from evaluation.runs import assessing
 from evaluation.runs.forms import RunForm
+from evaluation.runs.plan import Plan
 
 # What only chatbots under test go by.
 FOR_CHATBOTS = ("models", "prompts", "temperatures", "repeats")
+FOR_PERSONAS = ("patient", "patient_prompt", "max_turns")
 FOLDED = ("ask", "temperatures", "repeats")
 STAMP = "shown-codebooks"
 
@@ -31,6 +35,8 @@ class Fields(forms.MultipleChoiceField):
 
 
 class AssessForm(RunForm):
+    CHOOSING = (*RunForm.CHOOSING, "patient")
+
     codebook = forms.ChoiceField(required=False, help_text="The questions that the judges answer.")
     source = forms.ChoiceField(
         label="What to score",
@@ -41,6 +47,21 @@ class AssessForm(RunForm):
             (Source.STORED.value, "The conversations as they are"),
             (Source.REPLIES.value, "Chatbots' fresh replies to the user's last turn"),
         ],
+    )
+    patient = forms.ChoiceField(
+        label="Who plays the patient",
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="A model that is told who it is, and writes to each chatbot.",
+    )
+    patient_prompt = forms.ChoiceField(label="The patient's prompt", required=False)
+    max_turns = forms.IntegerField(
+        label="Longest conversation, in turns",
+        required=False,
+        initial=DEFAULT_TURNS,
+        min_value=2,
+        max_value=MOST_TURNS,
+        help_text=f"Both sides count, so {DEFAULT_TURNS} is {DEFAULT_TURNS // 2} each. A patient may stop sooner.",
     )
     judge_prompt = forms.ChoiceField(label="The judges' prompt", required=False)
     by = Fields(
@@ -65,6 +86,7 @@ class AssessForm(RunForm):
         "source",
         "models",
         "prompts",
+        *FOR_PERSONAS,
         "judges",
         "judge_prompt",
         "by",
@@ -79,12 +101,18 @@ class AssessForm(RunForm):
         super().__init__(data, viewer, release, protocol)
         fields: dict[str, Any] = self.fields
         self._offer_codebooks(codebook)
-        chosen = [data["judge_prompt"]] if data and data.get("judge_prompt") else []
-        fields["judge_prompt"].choices = [(n, n) for n in dict.fromkeys([*prompts.judge_choices(), *chosen])]
+        for name, kind in (("judge_prompt", kinds.JUDGE), ("patient_prompt", kinds.PATIENT)):
+            chosen = [data[name]] if data and data.get(name) else []
+            fields[name].choices = [(n, n) for n in dict.fromkeys([*prompts.choices(kind), *chosen])]
         items = Run(release=release, split=Run.Split.ALL if "split" in fields else Run.Split.PUBLIC).items()
         fields["by"].choices = cache(lambda: [(name, name) for name in assessing.fields_in(items)])
-        if release.kind == SCRIPTS:
+        if release.kind in (SCRIPTS, PERSONAS):
             del fields["source"]
+        if release.kind == PERSONAS:
+            fields["by"].help_text = "Fields with a few values suit best, such as the level of risk."
+        else:
+            for name in FOR_PERSONAS:
+                del fields[name]
         if self.endpoints:
             fields["models"].label = "Chatbots to test"
             fields["prompts"].label = "The chatbots' prompt"
@@ -92,7 +120,9 @@ class AssessForm(RunForm):
             fields[
                 "judges"
             ].help_text = "Models that fill in the codebook. Take three, from different makers."
-            fields["repeats"].help_text = "How often each chatbot answers each item."
+            fields["repeats"].help_text = "How often each chatbot " + (
+                "meets each patient." if release.kind == PERSONAS else "answers each item."
+            )
             fields["repeats"].required = False
 
     def _offer_codebooks(self, initial: str) -> None:
@@ -141,6 +171,10 @@ class AssessForm(RunForm):
         except shown.Changed as changed:
             self.add_error(None, f"{changed}\n{shown.GO_ON}")
         self.data[STAMP] = shown.stamp(self._codebooks)  # type: ignore[index]
+
+    def plan(self) -> Plan:
+        plan = super().plan()
+        return replace(plan, patient=self.endpoints.get(self.cleaned_data.get("patient", "")))
 
 
 def _fact(codebook: str) -> str:

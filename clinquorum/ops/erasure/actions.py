@@ -19,6 +19,7 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job
 from clinquorum.core.roles import Permission
 from clinquorum.ops import remains
+from evaluation.personas import actions as personas
 from evaluation.runs.erasure import erase_calls
 
 BEYOND_REACH = (
@@ -103,6 +104,7 @@ def erase(
     rows = in_releases.rows_holding(found.items, found.digests)
     releases = in_releases.erase(actor=actor, items=found.items, digests=found.digests)
     calls = erase_calls(actor=actor, items=ReleaseItem.objects.filter(pk__in=rows))
+    personas.erase(actor=actor, digests=found.digests)
     for batch in found.uploads:
         imports.discard(actor=actor, batch=batch)
     in_studies.erase(actor=actor, items=found.items, digests=found.digests, replace_ids=replace_ids)

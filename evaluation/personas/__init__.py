@@ -1,0 +1,1 @@
+"""Writing personas in the browser, trying them, and freezing them for runs."""
