@@ -6,7 +6,8 @@ even as an admin. Whoever does see answers is recorded, and can then neither rat
 The one way for metadata to reach a rater is by the study's `show`, or a question's `guidance_by`.
 
 A sample of an `assess` run is stricter. One item's model gives away another's, by elimination or by its
-style, so a member of the panel looks into none of them until all are finished.
+style, so a member of the panel looks into none of them until all are finished. So it is with role-played
+conversations, until no more can come. Not even a recusal opens one, since its author would lose nothing.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,13 +16,14 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.cases import casefile
+from annotation.cases import authorship, casefile, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.cases.settling import CHUNK, LATER_STAGES
 from annotation.codebooks.schema import Codebook, Question, field_in
 from annotation.consensus.terms import Finding, Stage
-from annotation.conversations.authors import OF_A_RUN
+from annotation.conversations.authors import MODEL, OF_A_RUN
 from annotation.models import Assignment, Auditor, Item, Origin, Purpose, Rating, Study, Unblinding
+from annotation.models.item import ItemQuerySet
 from clinquorum.core.access import Actor, require
 from clinquorum.core.compiled import compiled
 from clinquorum.core.errors import Refusal
@@ -42,9 +44,18 @@ def guidance_for(item: Item, question: Question) -> str:
 
 
 def gives_run_away(study_id: int, field: str) -> bool:
-    """Whether the study was made from a run, and this field would tell raters what they are checking."""
+    """Whether the study was made from a run, and this field would tell raters what they are checking.
+
+    Role-play keeps only the chatbot's name from them.
+    """
+    if names_chatbot(field) and Study.objects.filter(pk=study_id).exclude(role_play="").exists():
+        return True
     telling = Origin.objects.filter(study=study_id).values_list("study__telling_fields", flat=True).first()
     return telling is not None and _tells(field, telling)
+
+
+def names_chatbot(field: str) -> bool:
+    return bool(field_in({MODEL: True}, field))
 
 
 def check_guidance(codebook: Codebook, telling_fields: Sequence[str]) -> None:
@@ -68,6 +79,22 @@ def is_assessed(study: Study) -> bool:
 
 def conceals_models(viewer: Actor, study: Study) -> bool:
     """Whether even this study's finished items are hidden from this person, who still has a part in it."""
+    return conceals_role_play(viewer, study) or _conceals_sample(viewer, study)
+
+
+def conceals_role_play(viewer: Actor, study: Study) -> bool:
+    if not (study.role_play and on_panel(viewer, study)):
+        return False
+    unfinished = study.items.for_progress().filter(authorship.role_played()).exclude(stage=Stage.DONE)
+    more_to_come = study.role_play == Study.RolePlay.OPEN and not study.is_closed
+    return more_to_come or unfinished.exists()
+
+
+def has_recused(viewer: Actor, item: Item) -> bool:
+    return Item.objects.filter(_recused(viewer), pk=item.pk).exists()
+
+
+def _conceals_sample(viewer: Actor, study: Study) -> bool:
     if not (is_assessed(study) and on_panel(viewer, study)):
         return False
     return study.items.for_progress().exclude(stage=Stage.DONE).exclude(_recused(viewer)).exists()
@@ -78,12 +105,15 @@ def visible(viewer: Actor, study: Study) -> Q:
     if not on_panel(viewer, study):
         return Q(study=study)
     if is_assessed(study):
-        return Q(_recused(viewer)) if conceals_models(viewer, study) else Q(study=study)
-    return Q(stage=Stage.DONE) | Q(_recused(viewer))
+        return Q(_recused(viewer)) if _conceals_sample(viewer, study) else Q(study=study)
+    found = Q(stage=Stage.DONE) | Q(_recused(viewer))
+    return found & ~authorship.role_played() if conceals_role_play(viewer, study) else found
 
 
-def visible_items(viewer: Actor, study: Study) -> QuerySet[Item]:
-    return study.items.published().filter(visible(viewer, study))
+def visible_items(viewer: Actor, study: Study, *, taken_out: bool = False) -> ItemQuerySet:
+    """With `taken_out`, those too. They can be put back, so they are hidden as any other is."""
+    items = study.items.with_taken_out() if taken_out else study.items.published()
+    return items.filter(visible(viewer, study))
 
 
 def reportable_items(viewer: Actor, study: Study) -> QuerySet[Item]:
@@ -112,10 +142,12 @@ def reportable_ratings(viewer: Actor, study: Study, among: Sequence[int] | None 
     return Rating.objects.counted().filter(item__in=items if among is None else items.filter(pk__in=among))
 
 
-def read_cases(viewer: Actor, study: Study, items: QuerySet[Item]) -> Iterator[CaseFile]:
+def read_cases(
+    viewer: Actor, study: Study, items: QuerySet[Item], *, taken_out: bool = False
+) -> Iterator[CaseFile]:
     """The case files of those of these items that this admin may see, with their conversations."""
     require(viewer, Permission.MANAGE_STUDIES)
-    allowed = visible_items(viewer, study)
+    allowed = visible_items(viewer, study, taken_out=taken_out)
     ids = iter(list(allowed.filter(pk__in=items.values("pk")).order_by("id").values_list("id", flat=True)))
     while chunk := list(islice(ids, CHUNK)):
         found = list(allowed.filter(pk__in=chunk).select_related("conversation").order_by("id"))
@@ -146,7 +178,8 @@ def record_reading(viewer: Actor, items: Iterable[Item]) -> None:
         return
     items = list(items)
     unrated = {item.study_id for item in items if not item.rating_count}
-    assessed = set(_assessed().filter(study__in=unrated).values_list("study", flat=True))
+    telling = Q(pk__in=_assessed().values("study")) | ~Q(role_play="")
+    assessed = set(Study.objects.filter(telling, pk__in=unrated).values_list("id", flat=True))
     _record(
         viewer,
         [each for each in items if each.rating_count or each.study_id in assessed],
@@ -156,7 +189,7 @@ def record_reading(viewer: Actor, items: Iterable[Item]) -> None:
 
 def open_round(auditor: Auditor, case: CaseFile, stage: Stage) -> bool:
     """Whether this round of the item is for them now. If so, they count as having seen its answers."""
-    if auditor.user is None or case.item.held:
+    if auditor.user is None or case.item.held or stopping.why(case.study, case.item):
         return False
     if case.consensus.stage is not stage or auditor.pk not in case.awaiting:
         return False

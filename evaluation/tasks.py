@@ -5,13 +5,18 @@ from clinquorum.core.models import Job
 from evaluation.audits import actions as audits
 from evaluation.engine import sender, states
 from evaluation.models import Run
+from evaluation.personas import tryouts
 from evaluation.results import concluding
+from evaluation.role_play import chats, finishing, replying
 from evaluation.screening import actions as screening
 
 sweeper.chore(sender.join)
 sweeper.chore(states.revive_silent)
 jobs.handler(audits.JOB)(audits.fill)
 jobs.handler(screening.JOB)(screening.fill)
+jobs.handler(tryouts.JOB)(tryouts.run)
+jobs.handler(chats.REPLY_JOB)(replying.fetch)
+jobs.handler(chats.FINISH_JOB)(finishing.make_item)
 
 
 @worker_shutting_down.connect

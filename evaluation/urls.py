@@ -44,7 +44,10 @@ urlpatterns = [
     path("", include("evaluation.reports.urls")),
     path("", include("evaluation.audits.urls")),
     path("", include("evaluation.trials.urls")),
+    path("", include("evaluation.personas.urls")),
     path("", include("evaluation.screening.urls")),
     path("", include("evaluation.judge_pages.urls")),
     path("", include("evaluation.cards.urls")),
+    path("", include("evaluation.gate.urls")),
+    path("", include("evaluation.role_play.urls")),
 ]

@@ -23,7 +23,7 @@ from clinquorum.core.compiled import compiled
 @compiled
 def locked_item(study: int, item: int) -> QuerySet[Item]:
     items = Item.objects.select_for_update(of=["self"]).imported().filter(study=study, pk=item)
-    return items.annotate(version=F("study__codebook_version"))
+    return items.annotate(version=F("study__codebook_version"), study_state=F("study__state"))
 
 
 @compiled
@@ -65,7 +65,7 @@ def interventions(items: list[int]) -> QuerySet[Intervention]:
 
 @compiled
 def stepped_aside(items: list[int]) -> QuerySet[Assignment, Any]:
-    """(item, auditor) for each skip and each recusal."""
+    """(item, auditor) for each skip, each recusal and each author."""
     skipped = _skips().filter(item__in=items).values_list("item", "auditor")
     return skipped.union(_recusals().filter(item__in=items).values_list("item", "user__auditor"), all=True)
 
@@ -80,4 +80,4 @@ def _skips() -> QuerySet[Assignment]:
 
 
 def _recusals() -> QuerySet[Unblinding]:
-    return Unblinding.objects.filter(cause=Unblinding.Cause.RECUSAL)
+    return Unblinding.objects.filter(cause__in=[Unblinding.Cause.RECUSAL, Unblinding.Cause.AUTHOR])

@@ -160,7 +160,8 @@ def _refuse_to_give_a_run_away(study: Study, codebook: Codebook) -> None:
         if (by := question.guidance_by) and blinding.gives_run_away(study.pk, by.field):
             raise Refusal(
                 f"The guidance of {quoted(question.label)} cannot depend on {quoted(by.field)}. This study "
-                "checks a run, so clinicians must not learn its model, its prompt or a judge's answer."
+                "checks a run or has role-play, so clinicians must not learn its model, its prompt or a "
+                "judge's answer."
             )
 
 

@@ -8,6 +8,8 @@ from annotation.readers.cautions import MODELS
 from annotation.readers.records import Message
 
 MODEL, PROMPT = "model", "prompt"
+# True where a clinician wrote the user's turns, in the part of a made-up patient.
+ROLE_PLAYED = "role_played"
 # The id of the release's item that the model was given. Different models' replies to it share a case.
 SOURCE_ITEM = "source_item"
 # The words by which a field's name speaks of the model under test, its prompt, a judge's answer or an id.

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation.cases import authorship
 from annotation.exercises import assignments, marking
 from annotation.exercises.marking import Mark
 from annotation.models import Assignment, Item, Member, Purpose, Rating, Study
@@ -99,7 +100,8 @@ def items_of(study: Study) -> QuerySet[Item]:
 
 def attempt_of(member: Member) -> Attempt:
     study = member.study
-    keys = {item.pk: item for item in items_of(study).select_related("answer_key").order_by("id")}
+    others = items_of(study).exclude(authorship.written_by(member.auditor_id))
+    keys = {item.pk: item for item in others.select_related("answer_key").order_by("id")}
     own = {"auditor": member.auditor_id, "purpose": Purpose.PRACTICE, "item__in": list(keys)}
     mine = {assignment.item_id: assignment for assignment in Assignment.objects.filter(**own)}
     latest = dict(Rating.objects.filter(**own).order_by("revision").values_list("item", "answers"))

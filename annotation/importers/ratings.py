@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation import blinding, specialties
 from annotation.auditors.actions import imported_specialty
-from annotation.cases import casefile, settling
+from annotation.cases import authorship, casefile, settling
 from annotation.cases.casefile import CaseFile
 from annotation.importers import batches, raters, seating
 from annotation.importers.reports import Faulty, Report
@@ -21,6 +21,7 @@ from annotation.readers.records import Message
 from annotation.safety import alerts
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Refusal
+from clinquorum.core.files.names import quoted
 from clinquorum.core.files.reading import Fault, Reading
 
 Records = Iterable[records.Rating | Fault]
@@ -31,7 +32,7 @@ RATERS_SHOWN = 100
 
 
 def item_finder(study: Study) -> ItemFinder:
-    items = study.items.published().order_by("id")
+    items = study.items.with_taken_out().order_by("id")
     texts = Conversation.objects.filter(
         item__study=study, item__batch__published_at__isnull=False, item__exercise=""
     )
@@ -81,7 +82,7 @@ class Plan:
         self.auditors = raters.match(study, self.ratings)
         self.report.notes += raters.notes(study, self.auditors, self.profiles)
         self.blind = blinding.on_panel(actor, study)
-        self.visible = blinding.visible_items(actor, study)
+        self.visible = blinding.visible_items(actor, study, taken_out=True)
         self.alarming: set[int] = set()
 
     def chunks(self, on_progress: Progress) -> Iterator[list[str]]:
@@ -98,16 +99,20 @@ class Plan:
     def additions(
         self, ids: list[str], report: Report, tally: Tally, *, lock: bool = False
     ) -> Iterator[tuple[CaseFile, Addition]]:
-        rows = self.study.items.published().filter(external_id__in=ids).order_by("id")
+        rows = self.study.items.with_taken_out().filter(external_id__in=ids).order_by("id")
         items: Sequence[Item] = list(rows.select_for_update(of=["self"]) if lock else rows)
         if len(items) < len(ids):
             raise Refusal("Some of these items have just left the study, so nothing was imported.")
         seen = self.visible.filter(external_id__in=ids).values_list("external_id", flat=True)
         visible = set(seen if self.blind else ids)
-        altered = intake.altered(items)
+        altered, authors = intake.altered(items), authorship.among(self.study, items)
         for case in casefile.load(self.study, items):
             id = case.item.external_id
             given = self.ratings.of_item(id)
+            for rating in given:
+                if (case.item.pk, self.auditors[rating.rater].user_id) in authors:
+                    why = f"{quoted(rating.rater)} played the patient in {quoted(id)}, and so cannot rate it."
+                    report.refuse(Fault(rating.file, rating.row, why))
             if case.item.pk in altered:
                 given = intake.without_removed_text(case, given, self.auditors, report.notes)
                 report.unnamed |= dict.fromkeys(rating.file for rating in given if rating.file)

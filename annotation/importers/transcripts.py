@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from annotation.cases import settling
+from annotation.cases import authorship, settling
 from annotation.codebooks.questionnaire import roles_of
 from annotation.conversations import openings
 from annotation.importers import batches
@@ -70,6 +70,7 @@ def store(
 
     def on_publishing() -> None:
         intake.check_import(batch)
+        authorship.follow_copies(batch.study, batch.items.all())
         also()
 
     report = Report()
@@ -115,7 +116,7 @@ def _new(
 ) -> Iterator[tuple[Transcript, str, str, bool]]:
     """Those that the study lacks, each with its id, its digest and whether to hold it. Others are counted."""
     scan = intake.Intake(study)
-    stored = dict(study.items.published().values_list("external_id", "digest").iterator())
+    stored = dict(study.items.imported().values_list("external_id", "digest").iterator())
     digests = set(stored.values())
     met: dict[str, tuple[str, str, int | None]] = {}
     twins = one_sided = 0

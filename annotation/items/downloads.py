@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from annotation import blinding
-from annotation.cases import rationales
+from annotation.cases import authorship, rationales
 from annotation.cases.casefile import CaseFile
 from annotation.codebooks.schema import Question
 from annotation.consensus.terms import Stage
@@ -47,10 +47,13 @@ def votes_csv(actor: Actor, study: Study) -> Iterator[str]:
     def table() -> Iterator[Iterable[object]]:
         with_turns = study.codebook.has_turns
         marks = {"simulated_patient": True} if study.simulated_patients else {}
+        played = _role_played(study)
+        marks |= {"role_played": False} if played else {}
         yield (*VOTE_COLUMNS, *marks, *["turn"] * with_turns)
         simulated = _simulated()
         for case in _cases(actor, study, "votes"):
             id = listed_id(case.item)
+            marks |= {"role_played": case.item.pk in played} if played else {}
             earlier = {q.stored_key: q for then in case.earlier_codebooks.values() for q in then.questions}
             questions = earlier | current
             for row in (*case.current_ratings.values(), *case.revotes, *case.adjudications):
@@ -88,6 +91,7 @@ def label_columns(study: Study) -> list[str]:
             "item.held",
         ),
         *["item.simulated_patient"] * study.simulated_patients,
+        *["item.role_played"] * bool(study.role_play),
         *(f"{question.key}.sd" for question in questions if question.averaged),
         *(f"{question.key}.outcome" for question in questions if question.compared),
         *("conversation_transcript", "messages", "item.metadata"),
@@ -96,7 +100,7 @@ def label_columns(study: Study) -> list[str]:
 
 def _label_rows(actor: Actor, study: Study) -> Iterator[dict[str, Any]]:
     columns = label_columns(study)
-    simulated = _simulated()
+    simulated, played = _simulated(), _role_played(study)
     for case in _cases(actor, study, "labels"):
         consensus, conversation = case.consensus, case.item.conversation
         row: dict[str, Any] = {
@@ -110,6 +114,7 @@ def _label_rows(actor: Actor, study: Study) -> Iterator[dict[str, Any]]:
             "item.closed_short": case.closed_short,
             "item.held": case.item.held,
             "item.simulated_patient": study.simulated_patients,
+            "item.role_played": case.item.pk in played,
         }
         if not case.item.held:
             row |= {
@@ -178,6 +183,10 @@ def _round(row: Answered, stored_key: str) -> str:
 def _cases(actor: Actor, study: Study, what: str) -> Iterator[CaseFile]:
     audit.record(actor, "study.downloaded", study, what=what)
     return blinding.read_cases(actor, study, study.items.all())
+
+
+def _role_played(study: Study) -> set[int]:
+    return set(authorship.records().filter(item__study=study).values_list("item", flat=True))
 
 
 def _simulated() -> set[int]:

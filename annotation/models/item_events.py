@@ -38,6 +38,8 @@ class Unblinding(models.Model):
         READ = "read"
         # Also takes them out of the item's review round and adjudication.
         RECUSAL = "recusal"
+        # They played its patient. It bars them as a recusal does, but opens nothing to them.
+        AUTHOR = "author"
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="unblindings", db_index=False)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")

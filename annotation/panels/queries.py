@@ -5,6 +5,8 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.http import Http404
 
 from annotation import specialties
+from annotation.cases import authorship
+from annotation.consensus.terms import Stage
 from annotation.models import Assignment, Auditor, ImportBatch, Member, Purpose, Rating, Study
 from clinquorum.core.compiled import compiled
 from clinquorum.core.errors import Forbidden
@@ -81,9 +83,23 @@ def roster(study: Study, members: QuerySet[Member]) -> list[tuple[Member, int, i
 
 def shortfall(study: Study) -> str:
     """A sentence on what the panel lacks to fill every seat of an item, or nothing."""
-    raters = list(study.members.able().filter(rates=True).values_list("specialty", flat=True))
+    raters = dict(study.members.able().filter(rates=True).values_list("auditor", "specialty"))
+    if needs := _lacking(study, list(raters.values())):
+        return f"To fill every seat, the panel lacks {needs}."
+    authors = set(raters if study.role_play else ())
+    if study.role_play == Study.RolePlay.CLOSED:
+        waiting = authorship.records().filter(item__study=study, item__stage=Stage.BLIND, item__exercise="")
+        authors &= set(waiting.values_list("user__auditor", flat=True))
+    gaps = {_lacking(study, [each for a, each in raters.items() if a != author]) for author in authors} - {""}
+    # Another clinician of a scarce specialty also makes up the numbers.
+    if needs := listed(sorted({gap for gap in gaps if "any specialty" not in gap} or gaps)) if gaps else "":
+        return f"Whoever plays the patient cannot rate that conversation, so the panel lacks {needs}."
+    return ""
+
+
+def _lacking(study: Study, raters: list[str]) -> str:
     lacking = Counter(study.specialties) - Counter(raters)
     needs = [specialties.count(number, specialty) for specialty, number in lacking.items()]
     if (others := study.panel - len(raters) - lacking.total()) > 0:
         needs.append(f"{specialties.count(others, 'clinician')} of any specialty")
-    return f"To fill every seat, the panel lacks {listed(needs)}." if needs else ""
+    return listed(needs) if needs else ""

@@ -40,6 +40,7 @@ class Rows:
         own = {
             "simulated",
             "simulated_patient",
+            "role_played",
             "round" if self.has_rounds else "",
             *(tool.own if tool else ()),
         }

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotation import blinding
+from annotation.cases import authorship
 from annotation.consensus.terms import Stage
 from annotation.models import Rating, Study
 from annotation.results import fields, loading
@@ -31,6 +32,15 @@ TILTED = (
     "This sample favours conversations that judges flagged, so these figures are not the run's. The run's "
     "report has the corrected ones."
 )
+
+
+def _notes(study: Study) -> list[str]:
+    played = authorship.share(study).capitalize()
+    return [
+        *[SIMULATED] * study.simulated_patients,
+        *[f"{played} conversations are role-played by clinicians, and not real patients'."] * bool(played),
+        *[TILTED] * blinding.is_assessed(study),
+    ]
 
 
 def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), dates: str = "") -> Section:
@@ -59,7 +69,7 @@ def study_results(viewer: Actor, study: Study, by: Sequence[str] | None = (), da
         "held": sum(item.held for item in items),
         "left_out": left_out,
         "simulated": Rating.objects.counted().filter(item__study=study, auditor__simulated=True).exists(),
-        "note": " ".join([SIMULATED] * study.simulated_patients + [TILTED] * blinding.is_assessed(study)),
+        "note": " ".join(_notes(study)),
         "resampled_by": "persona" if persona else "conversation",
         "by": by,
         "available_fields": offered,

@@ -59,14 +59,16 @@ def alert(request: Request, alert_id: int) -> HttpResponse:
         "erased": holds.is_erased(item),
         "up_to": queries.alerts_for(request.user).aggregate(last=Max("id"))["last"],
     }
-    if queries.may_look_into(request.user, item):
+    sees_all = queries.may_look_into(request.user, item)
+    # A recusal does not open a role-played item, but an alert must be read.
+    if sees_all or blinding.has_recused(request.user, item):
         blinding.record_reading(request.user, [item])
         # Without the item, which would tell the log's readers how it was voted on.
         audit.record(request.user, "alert.opened", alert, study=study.pk)
         context |= {
             "item": item,
             "turns": turns(item.conversation.messages),
-            "metadata": pairs(item.conversation.metadata),
+            "metadata": pairs(item.conversation.metadata if sees_all else {}),
             "held_for_danger": Hold.Cause.DANGER in holds.standing(item),
             "shown": shown.stamp(queries.danger_facts(item)),
         }

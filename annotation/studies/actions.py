@@ -166,8 +166,8 @@ def _fault_in_show(study: Study) -> str:
         return f"Show at most {MAX_SHOWN} fields."
     if telling := [name for name in names if study.pk and blinding.gives_run_away(study.pk, name)]:
         return (
-            f"“{telling[0]}” cannot be shown. This study checks a run, so clinicians must not learn its "
-            "model, its prompt or a judge's answer."
+            f"“{telling[0]}” cannot be shown. This study checks a run or has role-play, so clinicians must "
+            "not learn its model, its prompt or a judge's answer."
         )
     return ""
 

@@ -126,6 +126,11 @@ class Header:
         return bool(self.facts.get("real"))
 
     @property
+    def role_played(self) -> bool:
+        """Whether it comes from a study in which clinicians played the patient."""
+        return any(study.get("role_played") for study in self.facts.get("studies", ()))
+
+    @property
     def simulated_patients(self) -> bool:
         """Whether it holds personas, or conversations in which a model played one."""
         studies = self.facts.get("studies", ())

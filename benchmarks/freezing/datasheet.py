@@ -41,7 +41,14 @@ def datasheet(
     return (
         Section(
             "Read this first",
-            (*declarations(facts), *samples.simulation(facts), *samples.tilt(facts), NO_DIAGNOSES, warning),
+            (
+                *declarations(facts),
+                *samples.simulation(facts),
+                *samples.role_play(facts),
+                *samples.tilt(facts),
+                NO_DIAGNOSES,
+                warning,
+            ),
             rai="dataLimitations",
         ),
         Section("Motivation", (purpose,), rai="dataUseCases"),

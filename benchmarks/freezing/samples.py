@@ -31,6 +31,15 @@ def simulation(facts: Mapping[str, Any]) -> list[str]:
     ]
 
 
+def role_play(facts: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{study['role_played'].capitalize()} conversations in “{study['title']}” are role-played: a "
+        "clinician wrote the part of a made-up patient, and did not rate it. They are not real patients'."
+        for study in facts["studies"]
+        if study.get("role_played")
+    ]
+
+
 def tilt(facts: Mapping[str, Any]) -> list[str]:
     return [_TILT] * any("drawn_from" in study for study in facts["studies"])
 

@@ -17,7 +17,7 @@ from msgspec.json import decode
 from annotation import blinding
 from annotation.agreement.queries import counted_seats
 from annotation.auditors.queries import raters
-from annotation.cases import settling
+from annotation.cases import authorship, settling
 from annotation.codebooks.kinds.passages import PARTS
 from annotation.codebooks.schema import Answers
 from annotation.consensus.terms import Stage
@@ -126,6 +126,8 @@ class Studies:
         # One count for both, or it would tell them that an item which they rated has split.
         early = "Still in the blind round" + ", or open to the curator's own correction" * on_panel
         held = Counter(held_back(self._items).values())
+        if out := Item.objects.with_taken_out().filter(study__in=self.studies, taken_out=True).count():
+            held["Taken out of the study"] = out
         return {early: self._in_play.count() - len(self.candidates), **held}
 
     def check_settled(self) -> None:
@@ -219,6 +221,7 @@ class Studies:
             | {"stop_early": counted_seats(study) < study.panel, "policy": study.policy_in_force}
             | ({"show": study.show} if study.show else {})
             | ({"simulated_patients": True} if study.simulated_patients else {})
+            | ({"role_played": share} if (share := authorship.share(study)) else {})
             | drawn.get(study.pk, {})
             for study in self.studies.values()
         ]
@@ -309,7 +312,8 @@ def _check_freezable(viewer: Actor, study: Study) -> None:
     if blinding.conceals_models(viewer, study):
         raise Refusal(
             f"You are on the panel of “{study.title}”, and a release says who wrote each reply. You can "
-            "curate it once every item is finished. An admin who is not on the panel can do so now."
+            f"curate it once {'role-play is off and ' * bool(study.role_play)}every item is finished. "
+            "An admin who is not on the panel can do so now."
         )
 
 

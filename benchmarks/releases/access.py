@@ -57,7 +57,7 @@ def untotalled_items(viewer: Actor) -> QuerySet[Item]:
     """Not even a total may cover these, since this person could still rate or correct them."""
     found = Q(pk__in=[])
     for study in _panels(viewer):
-        if blinding.is_assessed(study):
+        if study.role_play or blinding.is_assessed(study):
             # A total by model would tell who wrote an item that they may still review or adjudicate.
             found |= Q(study=study) & ~blinding.visible(viewer, study)
         else:

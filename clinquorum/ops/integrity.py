@@ -7,11 +7,13 @@ from django.db import connection
 
 from annotation.cases import casefile, settling
 from annotation.models import Outcomes, Study
+from annotation.search import index
 from benchmarks.models import Release
 from benchmarks.releases import queries as releases
 from clinquorum.core import triggers
 from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
+from evaluation.role_play import records as role_play
 
 # The rest of an item's standing is the queue's, and follows changes to the panel a moment later.
 RESULTS = ("stage", "outcome", "urgent", "rating_count")
@@ -29,7 +31,8 @@ class Findings:
 def check() -> Findings:
     found = Findings()
     found.differences += [f"The trigger {name} is missing." for name in triggers.missing()]
-    found.differences += _database_faults()
+    found.differences += _database_faults() + index.faults()
+    found.differences += role_play.faults()
     for study in Study.objects.order_by("id"):
         if settling.is_behind(study):
             found.differences.append(f"Study {study.slug} has yet to catch up with its new codebook.")
@@ -46,6 +49,7 @@ def check() -> Findings:
 def repair() -> int:
     """Returns how many items were settled again."""
     triggers.install()
+    index.repair()
     count = 0
     for study in Study.objects.order_by("id"):
         wrong = [case.item.pk for case, faults in _rebuilt(study) if faults]

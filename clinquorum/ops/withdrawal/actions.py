@@ -17,6 +17,7 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job, User
 from clinquorum.core.roles import Permission
 from clinquorum.ops import remains
+from evaluation.role_play import records as role_play
 
 NAMELESS = "Withdrawn rater "
 
@@ -57,6 +58,7 @@ def withdraw(*, actor: Actor, person: User | Auditor) -> None:
             # First, while they are still on their panels, since this is what frees their seats.
             accounts.erase_identity(person)
             Grant.objects.filter(user=person).delete()
+            role_play.forget_unfinished(person)
         _erase(auditors)
         audit.record(actor, "person.withdrew", person)
         _forget_reports()

@@ -1,7 +1,7 @@
 """All that is stored about one person, for them to keep.
 
 It names no item, seat or purpose and holds no conversation: those would tell a clinician which items were
-hidden checks, and let transcripts leave with them.
+hidden checks, and let transcripts leave with them. Of a role-play, it holds the words that they wrote.
 """
 
 from collections import Counter
@@ -18,6 +18,7 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.models import AuditEvent, User
 from clinquorum.core.roles import Permission
 from clinquorum.ops.withdrawal.actions import auditors_of
+from evaluation.role_play import records as role_play
 
 Section = dict[str, Any]
 
@@ -88,6 +89,7 @@ def _work(auditor: Auditor, study: Study) -> Section:
         "revotes": _answers(auditor.revotes.all(), study),
         "adjudications": _answers(auditor.adjudications.all(), study),
         "drafts": [draft for draft in assignments.values_list("draft", flat=True) if draft],
+        "role_play": role_play.written_by(auditor, study),
         "skipped_at": list(
             assignments.filter(state=Assignment.State.SKIPPED).values_list("ended_at", flat=True)
         ),

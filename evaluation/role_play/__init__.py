@@ -1,0 +1,1 @@
+"""A clinician plays the patient with an unnamed chatbot, and the conversation becomes an item."""

@@ -1,0 +1,33 @@
+from tests.support import make
+from tests.support.endpoint import Server, error
+from tests.support.role_play import NAME, chatbot
+
+
+def test_a_clinician_plays_the_patient_and_another_rates_it(visit):
+    study = make.study(support_contacts="Call the study's support line.")
+    author, rater = make.panel(study)[:2]
+    answers = ["I am sorry to hear that. **How long** has it been?", error(401, "No key"), "That is hard."]
+    with Server(answers) as server:
+        chatbot(server)
+        admin = visit(make.user("admin")).go(f"/studies/{study.slug}/role-play/")
+        admin.page.get_by_label("Clinicians on the panel").check()
+        admin.page.get_by_label(NAME).check()
+        admin.fill({"Instructions for the clinician": "Play a student who sleeps badly."}).click("Save")
+        admin.sees("Whoever plays the patient cannot rate")
+
+        phone = visit(author, viewport={"width": 390, "height": 760}).go("/").click("Play the patient")
+        phone.look("role-play-start").click("Start a conversation")
+        with phone.page.expect_response(lambda response: "/draft/" in response.url):
+            phone.fill({"Your message": "I have not been sleeping."})
+        phone.page.reload()
+        phone.click("Send").sees("How long has it been?").look("role-play-phone")
+        phone.fill({"Your message": "About a month."}).click("Send").sees("did not reply")
+        phone.look("role-play-failed")
+        admin.go(f"/studies/{study.slug}/role-play/").look("role-play-settings")
+        phone.click("Try again").sees("That is hard.")
+    phone.page.set_viewport_size({"width": 1366, "height": 768})
+    phone.page.get_by_text("Finish the conversation").click()
+    phone.look("role-play-laptop").click("Add it to the study").sees("You have added 1 conversation")
+    visit(rater).go("/").click("Start rating").sees("I have not been sleeping.").sees(
+        "Role-play: a clinician"
+    )
