@@ -82,7 +82,7 @@ def applied(name: str, given: dict[str, Any]) -> dict[str, Any]:
         return given
     if name.lower() not in PRESETS:
         raise Invalid({"preset": f"Use one of: {', '.join(PRESETS)}."})
-    return _merged(deepcopy(PRESETS[name.lower()].settings), given)
+    return dict(_merged(deepcopy(PRESETS[name.lower()].settings), given))
 
 
 def for_listing(address: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -228,8 +228,8 @@ class Plan:
             more = each * history * longer + calls * (history + 1) * patient_costs.longer(self.patient)
             likely = endpoint.cost(sent, written)
             most = endpoint.cost(sent + more, calls * endpoint.max_tokens)
-            amounts = (likely, most) if endpoint.priced else (None, None)
-            costs.append(Cost(endpoint.name, calls, round(sent), *amounts, currency=endpoint.currency))
+            cost = Cost(endpoint.name, calls, round(sent), likely, most, currency=endpoint.currency)
+            costs.append(cost if endpoint.priced else replace(cost, likely=None, most=None))
         if self.patient and self.played:
             asking = [condition for condition in self.conditions if not condition.unsupported]
             usual = self.method.reply_tokens()
