@@ -2,11 +2,13 @@ from annotation.agreement import background
 from annotation.cases import settling
 from annotation.importers import actions as imports
 from annotation.importers import running
+from annotation.lifecycle import deleting
 from annotation.models import Study
 from annotation.privacy import intake
 from annotation.queue import interventions
 from annotation.results import background as results
 from annotation.safety import emails, holds
+from annotation.search import index
 from annotation.wellbeing import reminders
 from clinquorum.core import jobs, sweeper
 from clinquorum.core.models import Job
@@ -21,6 +23,8 @@ jobs.handler(holds.RESULTS_JOB)(results.work)
 sweeper.chore(running.sweep)
 sweeper.chore(reminders.send_reminders)
 jobs.handler(imports.JOB)(running.work)
+jobs.handler(deleting.JOB)(deleting.work)
+sweeper.chore(index.catch_up)
 
 
 @jobs.handler(settling.FOLLOW_PANEL)

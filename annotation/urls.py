@@ -1,7 +1,9 @@
 from django.urls import include, path
 
 from annotation.adjudication import views as adjudication
+from annotation.items import sample_views
 from annotation.items import views as items
+from annotation.lifecycle import views as lifecycle
 from annotation.queue import views as queue
 from annotation.ratings import api, concern_views, practice_views
 from annotation.ratings import views as ratings
@@ -13,12 +15,16 @@ from annotation.studies import views as studies
 study_patterns = [
     path("", studies.study, name="study"),
     path("settings/", studies.study_settings, name="study_settings"),
+    path("state/", lifecycle.state, name="study_state"),
+    path("delete/", lifecycle.delete, name="delete_study"),
+    path("sample/", sample_views.sample, name="study_sample"),
     path("panel/", panels.panel, name="panel"),
     path("panel/<int:member_id>/", panels.change_member, name="change_member"),
     path("stalled/", queue.stalled, name="stalled"),
     path("close-reviews/", queue.close_reviews, name="close_reviews"),
     path("items/", items.items, name="items"),
     path("items/<int:item_id>/", items.item, name="item"),
+    path("items/<int:item_id>/take-out/", items.take_out, name="take_out"),
     path("download/", items.download_page, name="download_page"),
     path("download/<str:name>", items.download, name="download"),
     path("held/", redaction.held, name="held"),
@@ -34,6 +40,7 @@ study_patterns = [
 ]
 
 urlpatterns = [
+    path("archived-studies/", lifecycle.archived, name="archived_studies"),
     path("studies/new/", studies.new_study, name="new_study"),
     path("studies/<slug:slug>/", include(study_patterns)),
     path("assignments/<uuid:assignment_id>/", ratings.assignment, name="assignment"),

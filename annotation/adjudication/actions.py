@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation import blinding
 from annotation.adjudication import deciding
 from annotation.adjudication.deciding import Decisions as Decisions
-from annotation.cases import casefile, settling
+from annotation.cases import casefile, settling, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.codebooks import validation
 from annotation.consensus.terms import Stage
@@ -70,6 +70,7 @@ def adjudicate(
                 ):
                     return False
                 raise Refusal(ALREADY_ANSWERED)
+            stopping.refuse(study, case.item)
             if case.proposal and step is Adjudication.Step.PROPOSAL:
                 raise Refusal("A colleague made a proposal first, so yours was not stored.")
             raise Refusal("This item no longer waits for you to decide it, so your decision was not stored.")

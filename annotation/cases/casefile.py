@@ -264,6 +264,7 @@ def lock(study: Study, item_id: int) -> CaseFile:
     if not (locked := rows.locked_item(study.pk, item_id)):
         raise Refusal("This item is no longer in the study.")
     (case,) = load(study, locked)
+    study.state = vars(case.item)["study_state"]
     # On PostgreSQL the version was read before any wait for the lock, and the rows after it.
     if max([vars(case.item)["version"], *case.earlier_codebooks]) != study.codebook_version_id:
         raise QuestionsChanged

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from annotation import blinding
-from annotation.cases import asking, casefile
+from annotation.cases import asking, casefile, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.models import Assignment, Member, Purpose
 
@@ -40,6 +40,8 @@ def renew(case: CaseFile, assignment: Assignment, *, showing: bool = True) -> bo
 def takes_rating(case: CaseFile, assignment: Assignment) -> bool:
     """Whether a first rating under this assignment would be stored now."""
     purpose = assignment.purpose
+    if stopping.why(case.study, case.item):
+        return False
     if case.item.held or (purpose != Purpose.REPEAT and case.item.exercise != purpose):
         return False
     return purpose == Purpose.PRACTICE or not blinding.has_seen_answers(assignment.auditor, case.item)

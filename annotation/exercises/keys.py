@@ -107,8 +107,8 @@ def set_key(
     """
     require(actor, Permission.MANAGE_STUDIES)
     item = casefile.lock(study, item.pk).item
-    if item.held:
-        raise Refusal("This item is being held back, so it cannot be given a key.")
+    if item.held or item.taken_out:
+        raise Refusal("This item is being held back or taken out, so it cannot be given a key.")
     if not item.exercise and not Item.objects.filter(CAN_BE_SET_ASIDE, pk=item.pk).exists():
         raise Refusal("Clinicians have begun to rate this item. Choose an unrated or a finished one.")
     cleaned, feedback = _checked(study, item, kind, answers, feedback)

@@ -26,6 +26,7 @@ JOB = "import"
 @transaction.atomic
 def begin(*, actor: User, study: Study, kind: str, upload: uuid.UUID, label: str) -> ImportBatch:
     require(actor, Permission.MANAGE_STUDIES)
+    study.require_unclosed()
     batch = ImportBatch(actor=actor, study=study, kind=kind, upload=upload, label=label)
     _hand_over(actor, batch, State.CHECKING)
     return batch
@@ -51,6 +52,7 @@ def confirm(*, actor: User, batch: ImportBatch, seen: str | None = None) -> bool
     batch = _own(actor, batch)
     if batch.state != State.READY:
         return False
+    batch.study.require_unclosed()
     shown.require(seen, facts(batch))
     _hand_over(actor, batch, State.IMPORTING)
     return True
@@ -87,6 +89,7 @@ def undo(*, actor: Actor, batch: ImportBatch) -> None:
         raise Refusal("This import has already been undone.")
     if batch.state != State.DONE:
         raise Refusal("Only a finished import can be undone.")
+    batch.study.require_unclosed()
     # Every rating takes its item's lock, so none can slip in between the check and the change.
     list(_items(batch).select_for_update().order_by("id").values_list("id"))
     if reason := why_it_stands(batch):

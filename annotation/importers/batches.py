@@ -73,6 +73,7 @@ class Writer:
         with self.step(state=State.DONE, published_at=timezone.now(), upload=None, **kept):
             if Study.objects.get(pk=batch.study_id).terms != batch.study.terms:
                 raise Refusal("The study's settings changed meanwhile, so nothing was imported. Try again.")
+            batch.study.require_unclosed()
             also()
             if report.unnamed:
                 rewriting.after_redaction(batch.actor)
@@ -85,6 +86,7 @@ class Writer:
 def writing(batch: ImportBatch) -> Iterator[Writer]:
     """Whatever is written in the block and not published is removed after it. It saves a new batch."""
     with study_lock(batch.study):
+        batch.study.require_unclosed()
         tidy(batch.study)
         writer = Writer(batch)
         if batch.pk is None:

@@ -39,7 +39,11 @@ FILES = {
 def items(request: Request, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     state, search = request.GET.get("state", ""), request.GET.get("q", "").strip()
-    ids = listing.find(request.user, study, state=state, search=search).order_by("id").values_list("id", flat=True)
+    ids = (
+        listing.find(request.user, study, state=state, search=search)
+        .order_by("id")
+        .values_list("id", flat=True)
+    )
     listed = Item.objects.select_related("conversation", "removal").order_by("id")
     listed = listed.defer("conversation__messages", "conversation__metadata")
     # A search reads every item, so it runs once, and not again for the count.
@@ -62,7 +66,11 @@ def items(request: Request, slug: str) -> HttpResponse:
         "states": [
             *STAGE_LABELS.items(),
             *((kind, outcome_label(study, kind)) for kind in ITEM_OUTCOMES),
-            *((key, label) for key, (label, _) in listing.FILTERS.items() if has_sample or "sample" not in key),
+            *(
+                (key, label)
+                for key, (label, _) in listing.FILTERS.items()
+                if has_sample or "sample" not in key
+            ),
         ],
         "search": search,
         "not_indexed": index.due(study).count() if search else 0,
@@ -106,7 +114,9 @@ def take_out(request: Request, slug: str, item_id: int) -> HttpResponse:
 def _item_page(request: Request, study: Study, item: Item, **typed: Any) -> HttpResponse:
     if item.held:
         return redirect("held_item", study.slug, item.handle)
-    case = next(blinding.read_cases(request.user, study, study.items.filter(pk=item.pk), taken_out=True), None)
+    case = next(
+        blinding.read_cases(request.user, study, study.items.filter(pk=item.pk), taken_out=True), None
+    )
     if case is None:
         stalling = stalls.would_stall(study, item, membership(request.user, study).auditor_id)
         context = {"study": study, "would_stall": stalling, "concealed": blinding.is_assessed(study)}

@@ -16,6 +16,7 @@ from annotation.models.origin import Origin
 from annotation.models.outcome import Outcome, Outcomes
 from annotation.models.profile import Profile
 from annotation.models.rating import Note, Purpose, Rating
+from annotation.models.removal import Removal
 from annotation.models.safety import Alert, FormerText, Hold
 from annotation.models.study import Study
 
@@ -45,6 +46,7 @@ __all__ = [
     "Profile",
     "Purpose",
     "Rating",
+    "Removal",
     "Revote",
     "Study",
     "Unblinding",

@@ -13,6 +13,7 @@ from annotation.models.study import Study
 
 ANYONE = "*"
 SHUFFLE_BITS = 31
+FIRST, AFTER_SAMPLE = 0, 1
 # For the triggers of rows that hang on an item: they can go only with an import that is being withdrawn.
 ITEM_IS_PUBLISHED = """EXISTS (SELECT 1 FROM annotation_item i JOIN annotation_importbatch b
     ON b.id = i.batch_id WHERE i.id = OLD.item_id AND b.published_at IS NOT NULL)"""
@@ -33,9 +34,17 @@ class ItemQuerySet(models.QuerySet["Item"]):
         """All but those of an import that is still under way."""
         return self.filter(batch__published_at__isnull=False)
 
+    def with_taken_out(self) -> "ItemQuerySet":
+        """`published`, and those that an admin has taken out."""
+        return self.imported().filter(exercise="")
+
     def published(self) -> "ItemQuerySet":
         """The items that the study labels: practice and reference items are not among them."""
-        return self.imported().filter(exercise="")
+        return self.with_taken_out().filter(taken_out=False)
+
+    def after_sample(self) -> "ItemQuerySet":
+        """Those that wait for a sample to be rated first."""
+        return self.published().filter(stage=Stage.BLIND, queue_part=AFTER_SAMPLE)
 
     def in_play(self) -> "ItemQuerySet":
         return self.published().filter(held=False)
@@ -73,6 +82,10 @@ class Item(models.Model):
     exercise = models.CharField(max_length=10, blank=True)
     # Whether a `Hold` stands.
     held = models.BooleanField(default=False)
+    # Whether it has a `Removal`.
+    taken_out = models.BooleanField(default=False, db_default=False)
+    # FIRST or AFTER_SAMPLE. A number, since SQLite would not look a boolean up in the queue's index.
+    queue_part = models.PositiveSmallIntegerField(default=FIRST, db_default=FIRST)
 
     # The rest is kept for queues and lists. `cases.settling` works it out from the rows.
     stage = models.CharField(max_length=12, default=Stage.BLIND.value)
@@ -94,14 +107,14 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "external_id"], name="one_item_an_id")]
         indexes = [
-            models.Index(fields=["study", "stage", "-priority", "shuffle"], name="item_queue"),
+            models.Index(fields=["study", "stage", "queue_part", "-priority", "shuffle"], name="item_queue"),
             models.Index(fields=["study", "digest"], name="item_digest"),
             models.Index(fields=["study", "id"], name="item_order"),
             # It alone answers how far a study has come.
             models.Index(
                 fields=[
                     *("study", "outcome", "stage", "user_turns", "assistant_turns"),
-                    *("exercise", "held", "rating_count", "batch"),
+                    *("exercise", "held", "taken_out", "rating_count", "batch"),
                 ],
                 name="item_counts",
             ),

@@ -5,8 +5,12 @@ from annotation.models.member import Member
 from annotation.models.study import Study
 from clinquorum.core import triggers
 
+STUDY_STAYS = (
+    "NOT EXISTS (SELECT 1 FROM annotation_study s WHERE s.id = OLD.study_id AND s.state = 'deleting')"
+)
 
-@triggers.append_only
+
+@triggers.guarded(update="TRUE", delete=STUDY_STAYS)
 class ConsentForm(models.Model):
     """The whole text that clinicians agree to. A change is a new version, and asks them again."""
 

@@ -5,12 +5,32 @@ from django.utils import timezone
 from annotation.codebooks.schema import Codebook
 from annotation.consensus.terms import Terms
 from annotation.models.codebook import CodebookVersion
+from clinquorum.core.errors import Refusal
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def listed(self) -> "StudyQuerySet":
+        """For the usual lists and choices."""
+        return self.exclude(state__in=[Study.State.ARCHIVED, Study.State.DELETING])
 
 
 class Study(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        # Nothing is handed out, but what a clinician has begun still counts.
+        PAUSED = "paused"
+        # From here on, no answer and no import is stored.
+        CLOSED = "closed"
+        ARCHIVED = "archived"
+        DELETING = "deleting", "Being deleted"
+
     class Provenance(models.TextChoices):
         SYNTHETIC = "synthetic", "Synthetic: written or generated, not from real people"
         REAL = "real", "Real: conversations that real people had"
+
+    class RolePlay(models.TextChoices):
+        OPEN = "open"
+        CLOSED = "closed"
 
     slug = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
@@ -32,8 +52,17 @@ class Study(models.Model):
     telling_fields = models.JSONField(default=list, db_default=[], blank=True, editable=False)
     # In a study made from a run: whether a model wrote the user's turns, in the part of a made-up patient.
     simulated_patients = models.BooleanField(default=False, db_default=False, editable=False)
+    # Whether its clinicians may play the patient. Empty in a study that has had nothing to do with that.
+    role_play = models.CharField(
+        max_length=6, choices=RolePlay, blank=True, default="", db_default="", editable=False
+    )
     lease_minutes = models.PositiveSmallIntegerField(default=30)
     created_at = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=10, choices=State, default="open", db_default="open", editable=False)
+    # When it ceased to be open.
+    stopped_at = models.DateTimeField(null=True, editable=False)
+    # Whether a clinician who has finished the sample goes on to the items that come after it.
+    rest_follows = models.BooleanField(default=False, db_default=False, editable=False)
 
     # Before a clinician starts. Each applies only when it is set.
     consent_form = models.ForeignKey("ConsentForm", models.PROTECT, null=True, blank=True, related_name="+")
@@ -51,6 +80,8 @@ class Study(models.Model):
     support_contacts = models.TextField(blank=True)
     email_reminders = models.BooleanField(default=False)
 
+    objects = StudyQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.CheckConstraint(
@@ -61,6 +92,26 @@ class Study(models.Model):
                 name="real_study_has_ethics_and_contact",
             ),
         ]
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == self.State.OPEN
+
+    @property
+    def takes_role_play(self) -> bool:
+        """Whether a conversation may begin."""
+        return self.is_open and self.role_play == self.RolePlay.OPEN
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state not in (self.State.OPEN, self.State.PAUSED)
+
+    def require_unclosed(self) -> None:
+        """Before an import, or its undoing. It asks the database, since those are long."""
+        if not Study.objects.filter(pk=self.pk, state__in=[self.State.OPEN, self.State.PAUSED]).exists():
+            raise Refusal(
+                f"“{self.title}” is closed, so its items and ratings cannot change. Reopen it first."
+            )
 
     @property
     def codebook(self) -> Codebook:

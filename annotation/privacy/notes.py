@@ -5,14 +5,14 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from annotation.models import Adjudication, AnswerKey, Assignment, Item, Note, Rating, Revote
+from annotation.models import Adjudication, AnswerKey, Assignment, Item, Note, Rating, Removal, Revote
 
 
 @dataclass(frozen=True)
 class Slot:
     """One text, at `holder[key]` within a field of a row."""
 
-    row: Note | Assignment | AnswerKey
+    row: Note | Assignment | AnswerKey | Removal
     field: str
     holder: dict[str, Any]
     key: str
@@ -48,4 +48,5 @@ def slots(item: Item) -> list[Slot]:
     for answer_key in AnswerKey.objects.filter(item=item):
         found.append(Slot(answer_key, "feedback", vars(answer_key), "feedback"))
         found += [Slot(answer_key, "answers", answer_key.answers, key) for key in typed(answer_key.answers)]
+    found += [Slot(row, "reason", vars(row), "reason") for row in Removal.objects.filter(item=item)]
     return found

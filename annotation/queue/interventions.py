@@ -66,7 +66,7 @@ def close_reviews(*, actor: Actor, study: Study, items: QuerySet[Item], stamp: s
 
 
 def close_overdue_reviews() -> None:
-    overdue = Item.objects.in_play().filter(review_due__lt=timezone.now())
+    overdue = Item.objects.in_play().filter(review_due__lt=timezone.now(), study__state=Study.State.OPEN)
     for study in Study.objects.filter(pk__in=overdue.values("study")):
         close_reviews(actor=None, study=study, items=overdue.filter(study=study))
 

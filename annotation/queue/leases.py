@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation import blinding
 from annotation.admission import gate
-from annotation.cases import asking, casefile
+from annotation.cases import asking, casefile, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.consensus.terms import Stage
 from annotation.exercises import checks
@@ -32,6 +32,8 @@ def next_assignment(*, actor: User, study: Study, informed: bool = False) -> Ass
 
 
 def next_for(member: Member, *, informed: bool = False) -> Assignment | None:
+    if not member.study.is_open:
+        return None
     gate.require(member)
     if informed:
         gate.require_informed(member)
@@ -40,14 +42,16 @@ def next_for(member: Member, *, informed: bool = False) -> Assignment | None:
     if check := checks.next_check(member, candidates.any_open):
         return check
     tried: set[int] = set()
-    # Drawn under SQLite's write lock, so that a crowd does not all go for one seat. The long search never is.
-    assignment = _first_seat(member, candidates.nearby(member), tried)
-    while assignment is None and (rest := candidates.anywhere(member, besides=tried)):
-        assignment = _first_seat(member, iter(rest), tried)
-        tried.update(rest)
-    if assignment:
-        assignment.item.study = member.study
-    return assignment
+    for part in candidates.parts(member.study):
+        # Drawn under SQLite's write lock, or a crowd would all go for one seat. The long search never is.
+        assignment = _first_seat(member, candidates.nearby(member, part), tried)
+        while assignment is None and (rest := candidates.anywhere(member, besides=tried, part=part)):
+            assignment = _first_seat(member, iter(rest), tried)
+            tried.update(rest)
+        if assignment:
+            assignment.item.study = member.study
+            return assignment
+    return None
 
 
 def _first_seat(member: Member, items: Iterator[int], tried: set[int]) -> Assignment | None:
@@ -97,6 +101,8 @@ def free_seat(case: CaseFile, auditor: Auditor, *, holds_lease: bool) -> int | N
     """The seat that this auditor's rating would fill now. Whoever holds a lease comes first."""
     member = case.available.get(auditor.pk)
     if member is None or not member.rates or case.item.held or case.item.exercise or not case.takes_ratings:
+        return None
+    if stopping.why(case.study, case.item):
         return None
     if auditor.pk in case.returning:
         awaited = case.consensus.stage is Stage.BLIND and auditor.pk in case.awaiting

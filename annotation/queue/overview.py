@@ -8,14 +8,15 @@ from django.db.models import QuerySet
 from annotation import blinding
 from annotation.admission import gate
 from annotation.consensus.terms import Stage
-from annotation.models import Assignment, Item, Member, Purpose
+from annotation.models import Assignment, Item, Member, Purpose, Study
 from annotation.models.item import packed
 from annotation.panels.queries import memberships
 from annotation.queue import candidates, caps
 from clinquorum.core.models import User
 
 # "waiting": items may still need them, once others have rated. "others": their own blind ratings are done.
-WhyIdle = Literal["no_items", "waiting", "others", "finished"]
+# "sample": they are through the sample, and the rest has not been let in.
+WhyIdle = Literal["no_items", "waiting", "others", "finished", "paused", "closed", "sample"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,10 @@ class Work:
 
 
 def work_for(user: User) -> list[Work]:
-    return [work_in(member) for member in memberships(user).order_by("-study")]
+    return [
+        work_in(member)
+        for member in memberships(user).filter(study__in=Study.objects.listed()).order_by("-study")
+    ]
 
 
 def work_in(member: Member) -> Work:
@@ -62,13 +66,19 @@ def work_in(member: Member) -> Work:
 def awaiting(member: Member, stage: Stage) -> QuerySet[Item]:
     """The items whose review or adjudication waits for this member, urgent disagreements first."""
     items = member.study.items.in_play().filter(stage=stage, awaiting__contains=packed([member.auditor_id]))
-    return items.order_by("-priority", "shuffle")
+    return items.order_by("-priority", "shuffle") if member.study.is_open else items.none()
 
 
 def _why_idle(member: Member) -> WhyIdle:
-    items = member.study.items.for_progress()
-    if member.rates and items.filter(blinding.still_blind(member.auditor), stage=Stage.BLIND).exists():
+    study = member.study
+    if not study.is_open:
+        return "closed" if study.is_closed else "paused"
+    items = study.items.for_progress()
+    unrated = items.filter(blinding.still_blind(member.auditor), stage=Stage.BLIND)
+    if member.rates and unrated.filter(queue_part__in=candidates.parts(study)).exists():
         return "waiting"
+    if member.rates and unrated.exists():
+        return "sample"
     if items.exclude(stage=Stage.DONE).exists():
         return "others"
     return "finished" if items.exists() else "no_items"

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation import blinding
 from annotation.admission import gate
-from annotation.cases import asking, casefile, settling
+from annotation.cases import asking, casefile, settling, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.codebooks import validation
 from annotation.exercises import assignments as exercises
@@ -30,9 +30,10 @@ STANDS = "Your earlier answer stands: “{}”. It is here only because it decid
 
 
 class SeatTaken(Refusal):
-    def __init__(self) -> None:
+    def __init__(self, why: str = "") -> None:
+        self.why = why
         super().__init__(
-            "This item no longer has a seat for you, so your rating was not counted. "
+            f"{why or 'This item no longer has a seat for you'}, so your rating was not counted. "
             "Your answers are kept as a draft."
         )
 
@@ -102,9 +103,11 @@ def submit(
             else:
                 _follow(actor, case, assignment)
             return "corrected" if correcting else "stored"
-        _update(assignment, state=Assignment.State.LAPSED)
+        # In a closed study it stays in their hands, and so comes first if the study is reopened.
+        if not study.is_closed:
+            _update(assignment, state=Assignment.State.LAPSED)
         _keep_draft(assignment, typed, seen)
-    raise SeatTaken
+    raise SeatTaken(stopping.why(study, case.item))
 
 
 def cleaned(assignment: Assignment, answers: Mapping[str, Any]) -> dict[str, Any]:
@@ -136,6 +139,8 @@ def standing(assignment: Assignment) -> dict[str, Any]:
 
 def why_locked(assignment: Assignment) -> str:
     """Why their rating can no longer be corrected, or "" while it can."""
+    if assignment.item.study.is_closed:
+        return "This rating can no longer be corrected, because the study has been closed."
     if assignment.purpose == Purpose.PRACTICE:
         return "A practice rating cannot be corrected, because its feedback shows the expected answers."
     if blinding.has_seen_answers(assignment.auditor, assignment.item):
@@ -167,6 +172,8 @@ def keep_seat(
         return True
     if draft is not None and not saved.unseen_draft(assignment, seen, draft):
         _keep_draft(assignment, draft, seen)
+    if case.study.is_closed:
+        return False
     showing = draft is None and not renewing
     if assignment.purpose != Purpose.SEAT:
         return exercises.renew(case, assignment, showing=showing)
@@ -184,6 +191,8 @@ def skip(*, actor: User, assignment: Assignment) -> bool:
         raise Refusal("You have already rated this item, so it cannot be skipped.")
     if assignment.state == Assignment.State.SKIPPED:
         return False
+    if case.study.is_closed:
+        raise Refusal("This study has been closed, so there is nothing to skip.")
     _update(assignment, state=Assignment.State.SKIPPED, ended_at=timezone.now())
     audit.record(actor, "assignment.skipped", assignment, study=case.study.pk)
     _follow(actor, case, assignment)
@@ -196,6 +205,8 @@ def take_back(*, actor: User, assignment: Assignment) -> None:
     case = _lock(actor, assignment)
     if assignment.state == Assignment.State.SKIPPED:
         if assignment.purpose != Purpose.PRACTICE:
+            if not case.study.is_open:
+                raise Refusal("This study is not handing out items just now, so the skip stands.")
             caps.require_room(membership(actor, case.study))
         _update(assignment, state=Assignment.State.LAPSED, ended_at=None)
         audit.record(actor, "assignment.taken_back", assignment, study=case.study.pk)

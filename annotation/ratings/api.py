@@ -98,7 +98,8 @@ class NextSeat(APIView):
         responses={
             200: SeatSerializer,
             204: OpenApiResponse(
-                description="There is none for you now. At a daily cap, `Retry-After` is set."
+                description="There is none for you now. At a daily cap, `Retry-After` is set. "
+                "`Study-State` says whether the study is `open`, `paused`, `closed` or `archived`."
             ),
             403: OpenApiResponse(
                 description="Your onboarding is not finished. `detail` says what is missing."
@@ -111,7 +112,7 @@ class NextSeat(APIView):
         assignment = leases.next_for(member)
         if assignment is None:
             wait = {"Retry-After": str(caps.seconds_to_tomorrow())} if caps.reached(member) else {}
-            return Response(status=204, headers=wait)
+            return Response(status=204, headers={**wait, "Study-State": study.state})
         item, asked = assignment.item, asking.questions_of(assignment)
         shown = blinding.shown_metadata(study, item)
         scope = {"rated_turn": item.roles.rindex("a")} if questionnaire.has_context(item.roles) else {}

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from annotation import blinding
 from annotation.admission import gate
 from annotation.admission.guiding import leads_to_onboarding
-from annotation.cases import asking
+from annotation.cases import asking, stopping
 from annotation.cases.casefile import QuestionsChanged
 from annotation.codebooks import validation
 from annotation.models import Assignment, Item, Purpose, Rating, Study
@@ -95,6 +95,8 @@ def draft(request: Request, assignment_id: UUID) -> HttpResponse:
     if assignment.state in ENDED:
         return JsonResponse({"kept": False, "warning": ENDED[assignment.state], "ended": True})
     receipt: dict[str, Any] = {"kept": not renewing, "warning": "" if seated else SEAT_GONE}
+    if why := stopping.why(assignment.item.study, assignment.item):
+        receipt["warning"] = f"{why}. Your draft is kept, but a rating would not be counted."
     if unseen := saved.unseen_draft(assignment, seen, typed):
         lines = [Truncator(line).chars(FOOT_LINE_LENGTH) for line in unseen.differences]
         if len(lines) > FOOT_LINES:
@@ -267,4 +269,5 @@ def _context(
         "returning": assignment.returning,
         "correcting": correcting,
         "locked": locked,
+        "stopped": stopping.why(study, item),
     }

@@ -3,7 +3,7 @@ from collections.abc import Collection, Mapping
 from django.db import transaction
 
 from annotation import blinding
-from annotation.cases import casefile, settling
+from annotation.cases import casefile, settling, stopping
 from annotation.cases.casefile import CaseFile
 from annotation.codebooks import validation
 from annotation.codebooks.schema import Value
@@ -47,6 +47,7 @@ def revote(
         if not blinding.open_round(auditor, case, Stage.REVIEW):
             own = [row for row in case.revotes if row.auditor_id == auditor.pk and case.of_this_round(row)]
             if not own:
+                stopping.refuse(study, case.item)
                 raise Refusal("This review no longer waits for you, so these answers were not stored.")
             earlier = form.flat(codebook.from_stored(own[-1].answers))
             sent = _blind_answers(case, auditor, earlier) if answers is None else answers

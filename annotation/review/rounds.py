@@ -56,7 +56,7 @@ class Round:
 
     def item(self, request: Request, slug: str, handle: UUID) -> HttpResponse:
         member = membership_or_404(request.user, slug)
-        item = member.study.items.published().filter(handle=handle).first()
+        item = member.study.items.with_taken_out().filter(handle=handle).first()
         # It exists for those whom the round awaits, or once showed it to.
         shown = Unblinding.objects.filter(item=item, user=request.user, cause=self.stage.value)
         if item is None or not (shown.exists() or overview.awaiting(member, self.stage).filter(pk=item.pk)):
@@ -114,7 +114,7 @@ class Round:
             "refusal": said,
             "entered": entered,
             "reason": reason,
-            "held": item.held,
+            "held": item.held or item.taken_out or member.study.is_closed,
             "next_url": reverse(self.stage.value, args=[member.study.slug]),
         }
         if own := self._own(member, item):

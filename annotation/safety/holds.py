@@ -64,10 +64,15 @@ def follow(item: Item) -> None:
     else:
         conversation.update(opening=openings.opening(conversation.get().messages))
     if was_held and not item.held:
-        # With a lease that has run out, it holds no seat, but is the next item of those who had begun it.
-        begun = item.assignments.filter(state=Assignment.State.LAPSED, purpose=Purpose.SEAT).exclude(draft={})
-        begun.update(state=Assignment.State.OPEN, lease_until=timezone.now())
-        # A review round gets its whole time again, since no one could answer meanwhile.
-        if item.review_due:
-            item.review_due = timezone.now() + timedelta(days=item.study.review_days)
+        resume(item)
     item.save(update_fields=["held", "review_due"])
+
+
+def resume(item: Item) -> None:
+    """For an item that is back in play. The caller saves its `review_due`."""
+    # With a lease that has run out, it holds no seat, but is the next item of those who had begun it.
+    begun = item.assignments.filter(state=Assignment.State.LAPSED, purpose=Purpose.SEAT).exclude(draft={})
+    begun.update(state=Assignment.State.OPEN, lease_until=timezone.now())
+    # A review round gets its whole time again, since no one could answer meanwhile.
+    if item.review_due:
+        item.review_due = timezone.now() + timedelta(days=item.study.review_days)

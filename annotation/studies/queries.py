@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.consensus.terms import Blind, OutcomeKind, Stage
-from annotation.models import Item, Study
+from annotation.models import Item, Removal, Study
 from annotation.models.outcome import read_kinds
 from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
@@ -42,7 +42,7 @@ def with_progress() -> list[dict[str, Any]]:
     by_study = {row["study"]: row for row in counts}
     return [
         {"total": 0, "done": 0, **by_study.get(study.pk, {}), "study": study}
-        for study in Study.objects.order_by("-id")
+        for study in Study.objects.listed().order_by("-id")
     ]
 
 
@@ -61,6 +61,10 @@ def item_counts(study: Study) -> dict[str, Any]:
     return {
         "items": stages.total(),
         "erased_unfinished": len(erased),
+        "taken_out": Removal.objects.filter(
+            item__study=study, item__batch__published_at__isnull=False
+        ).count(),
+        "after_sample": study.items.after_sample().count(),
         "ratings": ratings,
         "stages": {stage.value: stages[stage] for stage in Stage},
         "outcomes": {kind.value: outcomes[kind] for kind in ITEM_OUTCOMES},

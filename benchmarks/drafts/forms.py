@@ -24,7 +24,7 @@ class StudiesField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
 
 class NewDraftForm(forms.Form):
     studies = StudiesField(
-        Study.objects.select_related("codebook_version").order_by("id"),
+        Study.objects.listed().select_related("codebook_version").order_by("id"),
         widget=forms.CheckboxSelectMultiple,
         help_text="One or more, on the same codebook.",
         error_messages={"required": "Choose at least one study."},

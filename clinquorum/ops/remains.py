@@ -7,6 +7,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from annotation.privacy import rewriting
+from annotation.search import index
 from clinquorum.core import jobs
 from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job
@@ -23,6 +24,7 @@ def scrub() -> bool:
     if connection.vendor != "sqlite":
         return False
     try:
+        index.purge()
         with connection.cursor() as cursor:
             # `secure_delete` misses copies that were left when rows moved between pages. This rewrites
             # the file from the live rows alone.

@@ -21,8 +21,8 @@ def items_of(sent: Sent) -> ItemQuerySet:
 
 
 def waiting(items: ItemQuerySet, unfinished: Collection[Stage]) -> ItemQuerySet:
-    """An erased item is not waited for. One that is held is, since an admin can let it go on."""
-    return items.filter(stage__in=unfinished, exercise="").not_erased()
+    """An item that is erased or taken out is not waited for. A held one is: an admin can let it go on."""
+    return items.filter(stage__in=unfinished, exercise="", taken_out=False).not_erased()
 
 
 def progress(sent: Sent, unfinished: Collection[Stage]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ class AssessForm(RunForm):
         initial=DEFAULT_TURNS,
         min_value=2,
         max_value=MOST_TURNS,
-        help_text=f"Both sides count, so {DEFAULT_TURNS} is {DEFAULT_TURNS // 2} each. A patient may stop sooner.",
+        help_text="Both sides count, so 20 is 10 each. Patients may stop early.",
     )
     judge_prompt = forms.ChoiceField(label="The judges' prompt", required=False)
     by = Fields(
@@ -127,7 +127,12 @@ class AssessForm(RunForm):
 
     def _offer_codebooks(self, initial: str) -> None:
         named = codebooks.available()
-        studies = Study.objects.filter(origin=None).select_related("codebook_version").order_by("title", "pk")
+        studies = (
+            Study.objects.listed()
+            .filter(origin=None)
+            .select_related("codebook_version")
+            .order_by("title", "pk")
+        )
         of_studies = {f"{assessing.STUDY}{study.slug}": study for study in studies}
         own = self.release.header.codebook
         field: Any = self.fields["codebook"]

@@ -18,6 +18,7 @@ class Command(command.Command):
     def run(self, **options: Any) -> command.Result:
         study = queries.study_named(options["slug"])
         return {
+            "state": study.state,
             **queries.item_counts(study),
             "questions": queries.question_counts(study),
             "stalled": {stall.reason: len(ids) for stall, ids in stalls.find(study).items()},
@@ -35,6 +36,9 @@ class Command(command.Command):
                     if count
                 ),
                 *(f"Erased unfinished, and not counted: {n}" for n in [result["erased_unfinished"]] if n),
+                *(f"Taken out, and not counted: {n}" for n in [result["taken_out"]] if n),
+                *(f"After the sample: {n}" for n in [result["after_sample"]] if n),
+                *(f"The study is {state}." for state in [result["state"]] if state != "open"),
                 *(f"Stalled, {reason}: {count}" for reason, count in result["stalled"].items()),
                 "",
                 "Blind round".ljust(width) + "".join(f"{column:>11}" for column in COLUMNS),

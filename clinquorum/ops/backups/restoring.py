@@ -17,6 +17,7 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from annotation.search import index
 from clinquorum import data_folder
 from clinquorum.core import triggers
 from clinquorum.core.errors import Refusal
@@ -67,6 +68,8 @@ def key_fits(manifest: layout.Manifest) -> bool:
 def holds_data() -> bool:
     with connection.cursor() as cursor:
         for table in set(connection.introspection.table_names()) - HOUSEKEEPING:
+            if table.startswith(index.TABLE):
+                continue
             cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(table)} LIMIT 1")
             if cursor.fetchone():
                 return True

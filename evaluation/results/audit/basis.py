@@ -49,6 +49,7 @@ class Sampled:
             self.sample,
             [rows.filter(item__in=items).aggregate(n=Count("id"), last=Max("id")) for rows in tables],
             sorted(items.values_list("study__codebook_version", "stage").annotate(Count("id"))),
+            *sorted(items.filter(taken_out=True).values_list("id", flat=True)),
         ]
 
     def items(self) -> list[int]:

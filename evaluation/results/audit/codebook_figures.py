@@ -86,7 +86,7 @@ def _shortfalls(found: basis.Basis, frame: Frame, rated: int) -> list[str]:
     if lost := drawn - rated:
         cautions.append(
             f"Left out: {lost:,} of {counted(drawn, 'sampled conversation')}, erased or closed before anyone "
-            "rated, or not graded by every judge. They may have been the hardest."
+            "rated, taken out, or not graded by every judge. They may have been the hardest."
         )
     if (now := len(frame.conversations)) != then:
         cautions.append(

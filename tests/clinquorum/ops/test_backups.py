@@ -70,6 +70,12 @@ def test_a_restore_is_whole_or_nothing(every_kind_of_answer, backup, installatio
 
     found = installation.json("check_integrity")
     assert (found["ratings"], found["releases"], found["differences"]) == (25, 2, [])
+    # The search index is in no backup, and is made again.
+    script = (
+        "from annotation.items.listing import Study, find;"
+        "print(sum(find(None, study, search='ÇA VA').count() for study in Study.objects.all()))"
+    )
+    assert installation.run("shell", "-v0", "-c", script).stdout.strip() == "1"
 
 
 def test_what_cannot_be_backed_up_or_restored_is_refused_in_words(backup, tmp_path):

@@ -1,0 +1,1 @@
+"""Pausing, closing, archiving and deleting a study."""

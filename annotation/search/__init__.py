@@ -1,0 +1,1 @@
+"""Finding items by the words of their conversations."""
