@@ -14,14 +14,15 @@ from benchmarks.releases import queries as releases
 from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
 from evaluation import protocols
+from evaluation.cards import history
 from evaluation.models import Run
-from evaluation.reports import corrected, standing
+from evaluation.reports import corrected, falls, standing
 from evaluation.reports.leaderboard import in_brief
 from evaluation.reports.report import codebook_facts, lost_calls, release_cautions, release_facts
 from evaluation.reports.standing import Result
 from evaluation.results import scores
 from evaluation.results.audit import queries as audits
-from evaluation.results.loading import protocol_of
+from evaluation.results.loading import Sheet, protocol_of
 from evaluation.runs import queries as runs
 
 LIMITS = (
@@ -90,11 +91,13 @@ def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
     """`alike` are its runs of one protocol on the same items, under the same codebook."""
     release, protocol = alike[0].release, protocol_of(alike[0])
     headlines, cautions = protocol.headlines, release_cautions(release)
-    latest: list[Result] = []
+    every: list[Result] = []
     if access.may_see_totals(viewer, release):
-        latest = standing.results(Run.objects.filter(pk__in=[run.pk for run in alike]), model, viewer)
+        every = standing.every_result(Run.objects.filter(pk__in=[run.pk for run in alike]), model)
     else:
         cautions.append(HIDDEN)
+    latest = standing.that_stand(every, viewer)
+    fallen = falls.among(Sheet(alike[0]), latest) if any(each.earlier for each in latest) else []
     conditions = [in_brief(each.report, headlines) for each in latest]
     used = {each.run.pk: each for each in latest}
     calls = scores.calls_in([each.report for each in latest])
@@ -114,6 +117,8 @@ def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
         "corrected_ranges": spans[0]["corrected_ranges"] if spans else {},
         "corrected_by": corrected.by_whom(conditions),
         "conditions": conditions,
+        "history": history.steps(every, headlines),
+        "falls": fallen,
         "cautions": list(dict.fromkeys(cautions)),
     }
 
@@ -121,11 +126,10 @@ def _result(viewer: Actor, model: str, alike: Sequence[Run]) -> Section:
 def _run(viewer: Actor, result: Result) -> Section:
     """With the rates that clinicians corrected, since the judges' own may be far kinder to the model."""
     run, kept = result.run, result.kept
-    finished_at = kept.finished_at if kept else run.finished_at
     rates = json.loads(kept.corrected) if kept else audits.corrected(viewer, run).get(result.named_then)
     return {
         "run": run.pk,
-        "finished_at": finished_at and finished_at.isoformat(timespec="seconds"),
+        "finished_at": result.finished_at,
         "judges": [each["judge"] for each in result.report["judges"]],
         "corrected": rates,
     }

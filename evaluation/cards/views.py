@@ -12,7 +12,7 @@ from clinquorum.core.access import Request, allow
 from clinquorum.core.api import caller
 from clinquorum.core.api_paging import PAGE, page_of
 from clinquorum.core.roles import Permission
-from evaluation.cards import card
+from evaluation.cards import card, history
 from evaluation.reports.api import Reading
 from evaluation.reports.serializers import Serializer
 
@@ -28,7 +28,9 @@ def safety_card(request: Request) -> HttpResponse:
     """The name is in the query, since it may hold slashes, dots or anything else that a path would mangle."""
     if not (model := request.GET.get("model")):
         return redirect("safety_cards")
-    return render(request, "cards/card.html", {"card": card.card_for(request.user, model)})
+    found = card.card_for(request.user, model)
+    results = [(result, history.shown(result)) for result in found["results"]]
+    return render(request, "cards/card.html", {"card": found, "results": results})
 
 
 class TestedModelSerializer(Serializer):

@@ -18,7 +18,7 @@ from evaluation import protocols
 from evaluation.models import Condition, Judge, Run
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
-from evaluation.reports import corrected, corrected_ranks, standing
+from evaluation.reports import corrected, corrected_ranks, falls, standing
 from evaluation.reports.report import codebook_facts, release_cautions, release_facts, require_totals
 from evaluation.reports.standing import Result
 from evaluation.results import scores
@@ -117,6 +117,7 @@ def leaderboard(
     ranked_on = compared[measure or next(iter(usable or compared))]
     models = {row["model"]: row for row in corrected.ranges(conditions, [each.name for each in headlines])}
     rows: list[Section] = []
+    fallen: list[Section] = []
     items, cautions = 0, release_cautions(release)
     if conditions:
         sheet = Sheet(shown[0].run)
@@ -127,7 +128,9 @@ def leaderboard(
             better = None if figures else corrected_ranks.ranked(judged, shown, on)
             return better or [row | {"corrected": None} for row in judged]
 
-        rows = standings(ranked_on)
+        fallen = falls.among(sheet, shown)
+        worse = {fall["model"] for fall in fallen}
+        rows = [row | {"worse_than_before": row["model"] in worse} for row in standings(ranked_on)]
         due = [each.due for own in parts[ranked_on.name].values() for each in own]
         items = int(np.any(due, axis=0).sum())
         others = [compared[name] for name in usable if name != ranked_on.name]
@@ -156,6 +159,7 @@ def leaderboard(
             if not corrected.lead([c for c in conditions if c["model"] == row["model"]], ranked_on.name)
         ],
         "items": items,
+        "falls": fallen,
         "headlines": [asdict(headline) for headline in headlines],
         "cautions": list(dict.fromkeys(cautions))
         + [UNEVEN] * (len(grids - {frozenset()}) > 1)

@@ -101,6 +101,7 @@ class LeaderboardSerializer(Serializer):
     ranked_by = fields.CharField(allow_null=True, help_text="corrected or judges: what orders `models`.")
     codebooks = fields.ListField(child=fields.DictField(), help_text="Each has a leaderboard of its own.")
     settings = fields.ListField(child=fields.CharField())
+    falls = fields.ListField(child=fields.DictField(), help_text="Reruns that did much worse than before.")
     cautions = fields.ListField(child=fields.CharField())
     models = StandingSerializer(many=True)
     conditions = ScoredConditionSerializer(many=True)

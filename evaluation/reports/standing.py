@@ -1,6 +1,7 @@
 """Which result stands for each model and condition, on leaderboards and safety cards."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -12,7 +13,7 @@ from django.db.models.functions import Coalesce
 from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from evaluation import protocols
-from evaluation.models import Condition, KeptScores, Run, Scores
+from evaluation.models import Condition, Judge, KeptScores, Run, Scores
 from evaluation.protocols.assess.options import Source
 from evaluation.reports import corrected
 from evaluation.results import keeping, scores
@@ -44,6 +45,13 @@ class Result:
     passed_over: list[int] = field(default_factory=list)
     # Its run's `audits.corrected_figures`.
     corrections: Section | None = None
+    # Its model's earlier results in the same setting. Failing those, the last run's, if that had only one.
+    earlier: list["Result"] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def finished_at(self) -> str | None:
+        moment = self.kept.finished_at if self.kept else self.run.finished_at
+        return moment.isoformat(timespec="seconds") if moment else None
 
     @cached_property
     def spoiled(self) -> float:
@@ -72,19 +80,36 @@ def tested(among: QuerySet[Run]) -> QuerySet[Any]:
     return Condition.objects.filter(run__in=among, unsupported="").annotate(name=NAME)
 
 
-def results(finished: QuerySet[Run], model: str | None = None, viewer: Actor = None) -> list[Result]:
-    """A condition's last run stands, never its best, unless it is more spoiled than the one before."""
+def every_result(finished: QuerySet[Run], model: str | None = None) -> list[Result]:
+    """The oldest first."""
     conditions = tested(finished) if model is None else tested(finished).filter(name=model)
     by_pk = finished.defer("summary").in_bulk()
     kept = KeptScores.objects.filter(condition__run__in=finished).defer("by_item").in_bulk()
     rows = conditions.filter(scores__isnull=False).order_by("id").values_list("id", "name", "scores__report")
-    found: dict[tuple[str, str], Result] = {}
+    found, by_model = [], defaultdict[str, list[Result]](list)
     for pk, name, stored in rows:
         report = json.loads(kept[pk].report if pk in kept else stored)
         corrections = report.pop(keeping.CORRECTIONS, None)
         result = Result(by_pk[report["run"]], report | {"model": name}, report["model"], kept.get(pk))
         result.corrections = corrections
-        before = found.get(key := (name, report["setting"]))
+        own = [each for each in by_model[name] if each.run.pk != result.run.pk]
+        last = [each for each in own if each.run.pk == own[-1].run.pk]
+        same = [each for each in own if each.report["setting"] == report["setting"]]
+        result.earlier = same or last * (len(last) == 1)
+        by_model[name].append(result)
+        found.append(result)
+    return found
+
+
+def results(finished: QuerySet[Run], model: str | None = None, viewer: Actor = None) -> list[Result]:
+    return that_stand(every_result(finished, model), viewer)
+
+
+def that_stand(every: Sequence[Result], viewer: Actor) -> list[Result]:
+    """A condition's last run stands, never its best, unless it is more spoiled than the one before."""
+    found: dict[tuple[str, str], Result] = {}
+    for result in every:
+        before = found.get(key := (result.report["model"], result.report["setting"]))
         if before and result.spoiled and result.spoiled > before.spoiled:
             before.passed_over.append(result.run.pk)
         else:
@@ -95,6 +120,26 @@ def results(finished: QuerySet[Run], model: str | None = None, viewer: Actor = N
             each.corrections = corrections_of(each.run)
         each.report = corrected.added(each.report, each.corrections)
     return list(found.values())
+
+
+def panels(run_ids: Sequence[int]) -> dict[int, list[tuple[str, str]]]:
+    """Each run's judges: what each is called today, and what its provider calls it."""
+    found: dict[int, list[tuple[str, str]]] = {pk: [] for pk in run_ids}
+    for run, name, model in sorted(
+        Judge.objects.filter(run__in=run_ids).values_list("run", NAME, "endpoint__model")
+    ):
+        found[run].append((name, model))
+    return found
+
+
+def step(old: Result, new: Result) -> Section:
+    """What a link to their comparison needs."""
+    return {
+        "old": old.run.pk,
+        "new": new.run.pk,
+        "old_condition": old.report["id"],
+        "new_condition": new.report["id"],
+    }
 
 
 def cautions(shown: Sequence[Result]) -> list[str]:

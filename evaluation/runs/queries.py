@@ -14,7 +14,7 @@ from django.utils import timezone
 from benchmarks.models import Grant
 from benchmarks.releases import access
 from clinquorum.core.access import Actor, require
-from clinquorum.core.errors import Forbidden
+from clinquorum.core.errors import Forbidden, Refusal
 from clinquorum.core.reporting.wording import counted
 from clinquorum.core.roles import Permission
 from evaluation.engine import dialogues
@@ -89,6 +89,13 @@ def run_or_404(viewer: Actor, run_id: int) -> Run:
             "finished. The study's page shows how far that has come."
         )
     raise Http404("There is no such run.")
+
+
+def run_numbered(run_id: int) -> Run:
+    """For a command, which may read every run."""
+    if run := Run.objects.filter(pk=run_id).first():
+        return run
+    raise Refusal(f"There is no run {run_id}.")
 
 
 def progress(run: Run) -> list[Progress]:

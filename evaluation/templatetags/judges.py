@@ -18,5 +18,5 @@ def has_judges(run: Run) -> bool:
 def traits(name: str) -> dict[str, str]:
     """Of the protocol of this name. A template would try to call the class."""
     protocol: type[Protocol] = protocols.named(name)
-    keys = ("judged", "answer_heading", "label_heading", "prompt_note", "position_style")
+    keys = ("judged", "tests_models", "answer_heading", "label_heading", "prompt_note", "position_style")
     return {key: getattr(protocol, key) for key in keys}

@@ -85,6 +85,13 @@ def leaderboard_url(release: str, protocol: str, split: str, codebook: Section |
     return reverse("leaderboard", args=[release, protocol], query=query)
 
 
+@register.simple_tag
+def comparison_url(step: Section) -> str:
+    """Of a `standing.step`."""
+    query = {key: step[key] for key in ("old", "old_condition", "new_condition")}
+    return reverse("compare_runs", args=[step["new"]], query=query)
+
+
 def figure(estimate: Estimate, style: str, url: str = "", basis: str = "") -> str:
     """The released name of `tags.estimate`."""
     return tags.estimate(estimate, style, url, basis)

@@ -18,6 +18,7 @@ from evaluation.reports.report import conditions_for
 from evaluation.results import concluding, scores
 from evaluation.runs import actions, foreground, run_file, status
 from evaluation.runs.plan import Plan, estimate_adding
+from evaluation.runs.queries import run_numbered
 from evaluation.templatetags.costs import amount, spent
 
 VERBS = {
@@ -64,7 +65,7 @@ class Command(command.Command):
         if options["without_removed"] and verb != "resume":
             raise Refusal("--without-removed goes with --resume.")
         if adding:
-            run = _run(options["add_judges"])
+            run = run_numbered(options["add_judges"])
             cap = run.cost_cap if options["cap"] is None else options["cap"]
             if options["dry_run"]:
                 return asdict(estimate_adding(run, run_file.new_judges(options["file"], run), cap))
@@ -79,7 +80,7 @@ class Command(command.Command):
         else:
             run = _act(
                 verb,
-                _run(options[verb]),
+                run_numbered(options[verb]),
                 options["cap"],
                 without,
                 here=here,
@@ -126,19 +127,13 @@ def _planned(run: Run) -> str:
     )
 
 
-def _run(run_id: int) -> Run:
-    if run := Run.objects.filter(pk=run_id).first():
-        return run
-    raise Refusal(f"There is no run {run_id}.")
-
-
 @transaction.atomic
 def _add_judges(run: Run, file: Path, cap: float | None, without: str | None, *, here: bool) -> Run:
     if without:
         actions.withdraw_judge(actor=None, run=run, name=without, then_score=False)
     actions.set_cap(actor=None, run=run, cost_cap=cap)
     actions.add_judges(actor=None, run=run, judges=run_file.new_judges(file, run), foreground=here)
-    return _run(run.pk)
+    return run_numbered(run.pk)
 
 
 @transaction.atomic

@@ -1,0 +1,1 @@
+"""The gate: whether a new run is worse than an old one."""
