@@ -8,7 +8,7 @@ from jmespath.functions import Functions
 from clinquorum.core.errors import Invalid
 from evaluation.endpoints import extras
 from evaluation.models import Endpoint
-from evaluation.placeholders import ALL, MESSAGE, MESSAGES, SESSION, texts_in
+from evaluation.placeholders import ALL, KEY, MESSAGE, MESSAGES, SESSION, texts_in
 
 # So that it cannot be nested too deeply to fill in.
 MOST_BRACKETS = 200
@@ -50,9 +50,9 @@ def _clean_body(endpoint: Endpoint, key: str) -> None:
         raise Invalid({"body": "This holds too many lists and objects."})
     texts = list(texts_in(endpoint.body))
     if len(key) >= extras.SHORTEST_SECRET and key in written:
-        raise Invalid({"body": f'This holds the API key. Write "{extras.KEY}" in its place.'})
+        raise Invalid({"body": f'This holds the API key. Write "{KEY}" in its place.'})
     if exposed := extras.exposed_in(endpoint.body):
-        advice = f'Give the key as the API key, which is encrypted, and write "{extras.KEY}" in “{exposed}”.'
+        advice = f'Give the key as the API key, which is encrypted, and write "{KEY}" in “{exposed}”.'
         raise Invalid({"body": advice})
     for each in ALL:
         if written.count(each) > texts.count(each):

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from clinquorum.core import shown
+from evaluation import placeholders
 from evaluation.endpoints import extras
 from evaluation.endpoints.forms import CODE, EndpointForm, ObjectField
 from evaluation.models import Endpoint
@@ -62,7 +63,7 @@ class BodyField(ObjectField):
 
     def without_keys(self, written: str) -> str:
         def hidden(pair: re.Match[str]) -> str:
-            return f'"{pair[1]}": "{extras.KEY}"' if extras.exposed_in({pair[1]: pair[2]}) else pair[0]
+            return f'"{pair[1]}": "{placeholders.KEY}"' if extras.exposed_in({pair[1]: pair[2]}) else pair[0]
 
         return re.sub(r'"([\w-]+)"\s*:\s*"([^"]*)"', hidden, written)
 

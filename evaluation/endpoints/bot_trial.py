@@ -21,6 +21,7 @@ SAID = ("Hello. My name is Robin. What can you help me with?", "What did I say m
 LONGEST_RESPONSE, LONGEST_TEXT, MOST_SUGGESTIONS = 20_000, 300, 8
 ESTIMATED = "Its costs are estimated from the length of the text, at four bytes a token."
 _ABOUT_SESSIONS = re.compile("session|conversation|thread|chat_?id", re.IGNORECASE)
+_ABOUT_IDS = re.compile(f"{_ABOUT_SESSIONS.pattern}|id$", re.IGNORECASE)
 
 
 @dataclass
@@ -49,7 +50,8 @@ class Trial:
 
 async def converse(client: "Client", endpoint: Endpoint) -> Trial:
     """Two turns, since only the second shows that a history or a session is taken."""
-    trial, session = Trial(), None if endpoint.makes_session else str(uuid4())
+    trial = Trial()
+    session: object = None if endpoint.makes_session else str(uuid4())
     messages: list[Message] = []
     for said in SAID:
         messages.append({"role": "user", "content": said})
@@ -59,14 +61,20 @@ async def converse(client: "Client", endpoint: Endpoint) -> Trial:
         trial.turns.append(Turn(_request(endpoint, messages, session), response.status, _shown(body), text))
         if not text:
             _explain(trial, endpoint, response, body)
+            refused = response.status in (400, 404, 410, 422)
+            if refused and len(messages) == 1 and endpoint.sends_session and session is not None:
+                await _without_session(trial, client, endpoint, messages)
             return trial
         if len(messages) == 1:
-            trial.lines.append(f"It answered in {response.seconds:.1f} seconds, at {endpoint.reply}.")
+            trial.lines.append(
+                f"Its reply came in {response.seconds:.1f} seconds, and is at {endpoint.reply}."
+            )
             trial.suggestions = _replies(endpoint, body) if text == said or " " not in text else []
             if len(trial.suggestions) > 1 or text == said:
                 trial.lines.append("What is there may not be the chatbot's own words: check it.")
-            elif not endpoint.makes_session and endpoint.sends_session:
-                trial.suggestions = _sessions(body, session, _ABOUT_SESSIONS)
+            else:
+                ours = endpoint.sends_session and not endpoint.makes_session
+                trial.suggestions = _sessions(body, session, _ABOUT_SESSIONS) if ours else []
         session = reply.session if session is None else session
         messages.append({"role": "assistant", "content": text})
     trial.works = True
@@ -83,12 +91,24 @@ async def converse(client: "Client", endpoint: Endpoint) -> Trial:
     return trial
 
 
+async def _without_session(
+    trial: Trial, client: "Client", endpoint: Endpoint, messages: list[Message]
+) -> None:
+    """A chatbot that makes its own sessions refuses one that it does not know."""
+    response = await client.converse(endpoint, messages, None)
+    body = replies.as_received(response.body)
+    if (response.status or 0) // 100 == 2 and (found := _sessions(body, None, _ABOUT_IDS)):
+        trial.lines = ["It refused a new session and answered without one, so it seems to make its own."]
+        trial.turns.append(Turn(_request(endpoint, messages, None), response.status, _shown(body), ""))
+        trial.suggestions = found
+
+
 def _explain(trial: Trial, endpoint: Endpoint, response: Response, body: str) -> None:
     reply, status = response.reply, response.status or 0
     trial.lines = ["The second turn failed."] * (len(trial.turns) > 1) + [reply.explanation]
     trial.suggestions = []
     if reply.cause == readings.NO_SESSION:
-        trial.suggestions = _sessions(body, None, re.compile(f"{_ABOUT_SESSIONS.pattern}|id$", re.IGNORECASE))
+        trial.suggestions = _sessions(body, None, _ABOUT_IDS)
     elif 200 <= status < 300:
         trial.suggestions = _replies(endpoint, body)
     if reply.cause == readings.NO_TEXT:
@@ -123,12 +143,13 @@ def _sessions(body: str, sent: object, likely: re.Pattern[str]) -> list[Suggesti
         made = next(filter(None, (readings.search(path, part) for part in received.parts)), sent)
         if made != sent:
             found[path] = Suggestion({"session": path}, repaired(str(made))[:LONGEST_TEXT])
-    return list(found.values())[:MOST_SUGGESTIONS]
+    likeliest = sorted(found, key=lambda path: not _ABOUT_SESSIONS.search(path))
+    return [found[path] for path in likeliest][:MOST_SUGGESTIONS]
 
 
 def _request(endpoint: Endpoint, messages: list[Message], session: object) -> dict[str, Any]:
     """With the key unfilled."""
-    key = extras.KEY if endpoint.sealed_key else ""
+    key = placeholders.KEY if endpoint.sealed_key else ""
     headers, query = extras.on_the_wire(endpoint.headers, endpoint.query, key, endpoint.body, session)
     body = placeholders.filled(endpoint.body, placeholders.values(messages, session, key))
     return {"url": endpoint.url, "headers": headers, "query": query, "body": body}

@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 
 from clinquorum.core.shown import ShownForm
+from evaluation import placeholders
 from evaluation.endpoints import extras, money, presets
 from evaluation.endpoints.actions import SETTINGS
 from evaluation.models import Endpoint
@@ -164,7 +165,7 @@ class EndpointForm(ShownForm):
         for name in data.keys() & self.fields.keys() & {*extras.FIELDS, "body", "url"}:
             for key in (data.get("api_key", "").strip(), stored):
                 if len(key) >= extras.SHORTEST_SECRET:
-                    data[name] = data[name].replace(key, extras.KEY)
+                    data[name] = data[name].replace(key, placeholders.KEY)
             if without_keys := getattr(self.fields[name], "without_keys", None):
                 data[name] = without_keys(data[name])
         self.data = data

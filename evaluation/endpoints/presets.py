@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clinquorum.core.errors import Invalid
-from evaluation.endpoints.extras import KEY
+from evaluation.placeholders import KEY
 
 # Where an address differs from one customer to the next.
 YOURS = "YOUR-RESOURCE"

@@ -105,8 +105,9 @@ class Attempt:
         reply = self.response.reply
         if not self.endpoint or not self.question:
             return 0
-        whole = (self.response.status or 0) // 100 == 2 and reply.kind in (ReplyKind.TEXT, ReplyKind.REFUSED)
-        if not whole and reply.kind is not ReplyKind.TRUNCATED:
+        # A described endpoint has done the work even if its reply could not be found.
+        worked = self.endpoint.described or reply.kind in (ReplyKind.TEXT, ReplyKind.REFUSED)
+        if not (worked and (self.response.status or 0) // 100 == 2) and reply.kind is not ReplyKind.TRUNCATED:
             return self.endpoint.cost(reply.input_tokens or 0, reply.output_tokens or 0)
         # An endpoint that gives no usage still charges, and the cap must still hold.
         written = tokens.usual(len((reply.thinking + reply.text).encode()))

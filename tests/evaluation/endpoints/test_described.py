@@ -177,3 +177,33 @@ def test_a_conversation_whose_stream_breaks_off_starts_again_in_a_new_session():
     assert run.state == Run.State.FINISHED
     assert bot.sessions == {"made-1": ["One", "Two"], "made-2": ["One", "Two"]}
     assert judge.requests[0].prompt.count("Ok.") == 2
+
+
+@pytest.mark.parametrize(
+    ("response", "settings"),
+    [
+        (Raw(200, [{"to": "a", "text": "I am"}, {"to": "a", "text": "here now."}]), {}),
+        (
+            stream(
+                ("thought", {"text": "Hm."}),
+                *(("answer", {"text": each}) for each in ("I am", " here", " now.")),
+                ("message_stop", {}),
+            ),
+            {"reply": "_event == 'answer' && text", "stream": "pieces"},
+        ),
+        (stream({"a b": "I am"}, {"a b": "I am here"}, {"a b": "I am here now."}), {"stream_end": "close"}),
+    ],
+)
+def test_what_the_test_offers_finds_the_whole_reply(response, settings):
+    with Server(response) as server:
+        endpoint = registered(server, reply="")
+        offered = trial.try_out(actor=None, endpoint=endpoint).suggestions[0].settings
+        result = trial.try_out(actor=None, endpoint=actions.change(actor=None, endpoint=endpoint, **offered))
+    assert settings.items() <= offered.items()
+    assert result.turns[1].reply.split() == ["I", "am", "here", "now."]
+
+
+def test_a_run_takes_a_stream_that_an_ordinary_endpoint_sends_unasked():
+    chunks = [{"choices": [{"delta": {"content": piece}}]} for piece in (LOW[:9], LOW[9:])]
+    with Server(stream(*chunks, "[DONE]")) as server:
+        assert runs.outcomes(runs.worked(releases.of_levels("low"), runs.endpoint(server))) == ["ok"]
