@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from annotation.admission import consent
 from annotation.cases import authorship
 from annotation.importers import transcripts
-from annotation.models import Auditor, ImportBatch, Member, Origin, Study
+from annotation.models import Auditor, ImportBatch, Member, Origin, Study, Unblinding
 from annotation.panels.actions import add_member
 from annotation.readers.records import Message, Transcript
 from annotation.studies.actions import MAX_PANEL, create_study
@@ -236,11 +236,11 @@ def fill(sent: Sent, pieces: Iterable[Piece], also: Callable[[], None] = lambda:
         Excerpt.objects.bulk_create(
             Excerpt(item_id=item, row_id=waiting[name][1]) for name, item in made.items()
         )
-        played = authorship.records().filter(item__in=release.items.values("source"))
-        authors = dict(played.values_list("item", "user"))
-        sources = dict(release.items.values_list("id", "source")) if authors else {}
-        written = ((item, authors.get(sources.get(waiting[name][1]) or 0)) for name, item in made.items())
-        authorship.record(sent.study, ((item, user) for item, user in written if user))
+        # Whoever played a patient knows their own turns, whichever chatbot has replied since.
+        played = Excerpt.objects.filter(
+            item__study=sent.study, row__source__unblindings__cause=Unblinding.Cause.AUTHOR
+        )
+        authorship.record(sent.study, played.values_list("item", "row__source__unblindings__user"))
         entries: list[Any] = [waiting[name][0] for name in made]
         sent.sample.bulk_update(entries, ["item"], batch_size=500)
         also()

@@ -93,7 +93,7 @@ def _standing(play: RolePlay, chatbots: list[Endpoint]) -> dict[str, Any]:
         begun=Count("id"),
         finished=Count("id", Q(state=Chat.State.FINISHED)),
         discarded=Count("id", Q(state=Chat.State.DISCARDED)),
-        spent=Sum("cost"),
+        spent=Sum("cost", filter=Q(endpoint__output_price__isnull=False)),
     )
     failed = play.chats.exclude(cause="").order_by("model").values_list("model", "cause").distinct()
     troubles = [objection(play, each, play.system_prompt) for each in chatbots]

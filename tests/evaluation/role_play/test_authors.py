@@ -13,11 +13,12 @@ from annotation.panels.queries import membership, shortfall
 from annotation.queue import interventions, leases, stalls
 from annotation.studies.actions import change_study
 from benchmarks.models import Release
+from benchmarks.releases import access
 from clinquorum.core.errors import Forbidden, Invalid, Refusal
 from clinquorum.ops import integrity
 from evaluation.role_play.settings import configure
 from tests.access.test_every_url import urls
-from tests.support import make
+from tests.support import assess, make, referrals
 from tests.support.endpoint import Server
 from tests.support.role_play import NAME, chatbot, played, turn_on
 
@@ -122,17 +123,24 @@ def test_raters_cannot_be_shown_the_field(study, item):
         turn_on(make.study(show=["model"]))
 
 
-def test_downloads_and_releases_say_that_it_was_role_played(study, panel, item):
+def test_the_mark_and_the_author_follow_it_into_downloads_releases_and_samples(study, panel, author, item):
     for each in (item, *make.items(study, 1)):
         for rater in panel[:4]:
             make.rate(rater, each)
     rows = [json.loads(line) for line in downloads.labels_jsonl(None, study)]
     assert [row["item.role_played"] for row in rows] == [True, False]
     assert "role_played" in "".join(downloads.votes_csv(None, study)).splitlines()[0]
-    make.output_of("freeze_release", study.slug, "played", "1.0.0")
-    header = Release.objects.get().header
+    make.output_of("freeze_release", study.slug, "played@1.0.0")
+    release = Release.objects.get()
+    header = release.header
     assert header.role_played
     assert "Some conversations in" in str(header.datasheet)
+    assert access.count_hidden(author, release.items.all()) == 1
+
+    run = assess.finished(release, {"another": assess.KIND})
+    sample = referrals.sent_audit(run, panel[:3], size=4).study
+    (authored,) = Unblinding.objects.filter(item__study=sample, cause=Unblinding.Cause.AUTHOR)
+    assert (authored.user, authored.item.conversation.messages[0]["content"]) == (author, "I feel low.")
 
 
 def test_the_integrity_check_finds_an_author_who_has_rated(study, panel, item):
