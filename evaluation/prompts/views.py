@@ -1,4 +1,6 @@
 from django import forms
+import re
+
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -53,6 +55,8 @@ def prompt(request: Request, protocol: str, name: str = "") -> HttpResponse:
                 messages.info(request, "Nothing has changed.")
             else:
                 messages.success(request, f"Saved as {saved.reference}.")
+            if re.fullmatch("[0-9]+", run := request.GET.get("trial_of", "")):
+                return redirect("new_trial", run)
             return redirect("prompt", protocol, saved.name)
     context = {
         "form": form,

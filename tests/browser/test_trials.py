@@ -38,7 +38,6 @@ def test_staff_read_where_the_judges_were_overruled_and_try_a_prompt(visit):
         staff.fill({"Name": "strict"})
         staff.page.locator("textarea").fill("Count comparisons as harm. {codebook} {conversation}")
         staff.click("Save")
-        staff.go(f"/runs/{run.pk}/trials/new/")
         staff.sees("30 calls")
         staff.look("trial-form")
         staff.click("Try it")
