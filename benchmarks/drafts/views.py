@@ -41,7 +41,7 @@ def opened(request: Request, draft_id: int) -> tuple[Draft, Curation]:
 
 @allow(Permission.CURATE_RELEASES)
 def new_draft(request: Request) -> HttpResponse:
-    form = forms.NewDraftForm(request.POST or None)
+    form = forms.NewDraftForm(request.POST or None, initial={"studies": request.GET.getlist("study")})
     if form.is_valid():
         with refusals_on(form):
             made = actions.create_draft(actor=request.user, studies=list(form.cleaned_data["studies"]))
