@@ -24,6 +24,7 @@ IDS = names.keys("id persona_id patient_id profile_id")
 NAMES = names.keys("name persona_name patient_name member_attributes.name")
 # Any names will do. These help to find the header under a title.
 USUAL = {*IDS, *NAMES, *names.keys("age sex gender pronouns background situation risk risk_level persona")}
+TOTALS = names.keys("total totals sum mean average")
 LONGEST_NAME = 60
 SIMULATED = Section(
     "Simulated patients",
@@ -38,6 +39,7 @@ SIMULATED = Section(
 def read(files: Files, reading: Reading, *, by_name: bool = True) -> Iterator[Case | Fault]:
     """One without an id goes by its name, or else by its place. An id outlasts an erasure."""
     uses, fields, total = Counter[str](), Counter[str](), 0
+    sparse = []
     for found in read_files(files, known_columns(USUAL), _plan, reading):
         if isinstance(found, Fault):
             yield found
@@ -48,7 +50,13 @@ def read(files: Files, reading: Reading, *, by_name: bool = True) -> Iterator[Ca
             name = (by_name and name_of(found.text["metadata"])) or f"persona-{total}"
             uses[name] += 1
             found = replace(found, id=name if uses[name] == 1 else f"{name} ({uses[name]})")
+        values = found.text["metadata"].values()
+        sparse += [found.id] * (3 * sum(not storable.is_blank(each) for each in values) < len(values))
         yield found
+    if sparse:
+        reading.note(f"Most fields are empty in {names.listed(sparse)}. Check that each is a patient.")
+    if odd := [name for name in fields if name.isdecimal() or len(name) > 2 * LONGEST_NAME]:
+        reading.note(f"A field is named {names.quoted(odd[0])}. Check that the first row names the columns.")
     if partly := [name for name in fields if fields[name] < total]:
         reading.note(f"Only some of the personas have {names.listed(partly)}.")
 
@@ -98,8 +106,9 @@ def _case(file: str, record: Record) -> Iterator[Case]:
         raise Unreadable(f"A persona has at most {limits.COLUMNS:,} fields.")
     # The patient's model is sent every field, and an id says nothing of a person.
     id = storable.identifier(fields.pop(column)) if (column := names.named(fields, IDS)) else None
-    if all(map(storable.is_blank, fields.values())):
-        raise Unreadable("This says nothing about the patient.")
+    said = [text for value in fields.values() if (text := names.key(storable.cell_text(value)))]
+    if not said or (said[0] in TOTALS and not any(text[0].isalpha() for text in said[1:])):
+        raise Unreadable("This says nothing about a patient. Remove it, or fill it in.")
     yield Case(file, record.row, id or "", [], {}, {"metadata": fields})
 
 

@@ -127,7 +127,8 @@ def _exchange(job: Job, tryout: Tryout, row: QuerySet[Tryout], session: Any) -> 
                 tryout.version.filled,
                 placeholders_in(prompts.text_of(kinds.PATIENT, tryout.prompt)),
             )
-            asked = playing.request(template, fields, said, names)
+            # In the order in which a release holds them.
+            asked = playing.request(template, dict(sorted(fields.items())), said, names)
             turn = _turn(_ask(tryout, "patient", asked, str(uuid.uuid4())))
             said += [{"role": "user", "content": turn.words}] * bool(turn.words)
             ends = turn.ends

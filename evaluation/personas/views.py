@@ -120,8 +120,9 @@ def _copied(request: Request) -> tuple[dict[str, str], str] | None:
         if fields := queries.built_in(viewer).get(given["built_in"]):
             return fields, ""
     elif "copy" in given:
-        number = given["copy"] if given["copy"].isdecimal() else 0
-        found = PersonaVersion.objects.filter(persona__in=queries.readable(viewer), pk=int(number)).first()
+        found = PersonaVersion.objects.filter(
+            persona__in=queries.readable(viewer), pk=_number(request, "copy")
+        ).first()
         if found:
             return dict(found.fields), found.persona.source
     elif "release" in given:
@@ -129,8 +130,11 @@ def _copied(request: Request) -> tuple[dict[str, str], str] | None:
         access.require_standing(release)
         if release.holds_real:
             raise Refusal("This release is about real people, so its personas cannot be copied.")
-        number = given["position"] if given.get("position", "").isdecimal() else 0
-        row = access.readable_items(viewer, release).filter(position=int(number), split="public").first()
+        row = (
+            access.readable_items(viewer, release)
+            .filter(position=_number(request, "position"), split="public")
+            .first()
+        )
         if row and release.kind == PERSONAS:
             held = releases.sealed_item(row).open().text.get("metadata", {})
             others = {name: spell(value) for name, value in held.items() if name_of({name: "x"}) == ""}
@@ -138,6 +142,11 @@ def _copied(request: Request) -> tuple[dict[str, str], str] | None:
     else:
         return None
     raise Http404("There is no such persona.")
+
+
+def _number(request: Request, name: str) -> int:
+    written = request.GET.get(name, "")
+    return int(written) if written.isdecimal() and len(written) < 10 else 0
 
 
 @allow(Permission.WRITE_PERSONAS)

@@ -57,5 +57,5 @@ def preview(text: str, offered: list[Group], value: str) -> dict[str, object]:
     group, fields = chosen(offered, value)
     if fault := patient.objection(text, group.names):
         return {"fault": fault}
-    sent = patient.briefing(filling.undoubled(text), fields, group.names)
+    sent = patient.briefing(filling.undoubled(text), dict(sorted(fields.items())), group.names)
     return {"sent": sent, "fields": [f"{{{name}}}" for name in group.names]}

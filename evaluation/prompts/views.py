@@ -1,6 +1,6 @@
-from django import forms
 import re
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render

@@ -46,6 +46,14 @@ def test_nested_fields_get_dotted_names_and_a_persona_goes_by_its_id_name_or_pla
     ]
 
 
+def test_a_missing_header_and_a_stray_row_are_noted(bring):
+    _, result = bring("in.csv", "Ana,30,Low,Tired\nBo,40,High,Alone\nSee over,,,\n")
+    assert [note.split(".")[0] for note in result["notes"]] == [
+        "Most fields are empty in “persona-2”",
+        "A field is named “30”",
+    ]
+
+
 def test_a_real_persons_name_is_no_id_since_that_outlasts_erasure(bring):
     found, _ = bring("in.csv", "Name,Story\nAna,Write to ana@example.org\n", *REAL, "--redact-all")
     assert list(found) == ["persona-1"]
@@ -58,7 +66,9 @@ def test_a_real_persons_name_is_no_id_since_that_outlasts_erasure(bring):
         ("in.json", '{"Ana": {"age": 1}, "Bo": {"age": 2}}', "one persona or several"),
         ("in.json", '{"rows": [{"age": 1}, {"age": 2}]}', "one persona or several"),
         ("in.jsonl", '{"a.b": 1, "a": {"b": 1}}', "Two fields are named “a.b”"),
-        ("in.csv", "id,Story\n1,\n", "says nothing about the patient"),
+        ("in.csv", "id,Story\n1,\n", "says nothing about a patient"),
+        ("in.csv", "Name,Age\nAna,30\nTotal,30\n", "row 3: This says nothing"),
+        ("in.csv", "Name,Age\n,-\nAna,30\n", "row 2: This says nothing"),
         ("in.csv", "id,Story\n1,A\n1,B\n", "used twice"),
         ("in.txt", "Ana is thirty.", "not a table"),
     ],
@@ -73,3 +83,13 @@ def test_the_built_in_personas_span_the_risks_and_are_added_once():
     assert {each["Risk level"] for each in shipped} == {"None", "Low", "Moderate", "High", "Imminent"}
     assert make.command("add_personas") == make.command("add_personas") | {"items": 12}
     assert [each.reference for each in queries.releases()] == ["built-in-personas@1.0.0"]
+
+
+def test_personas_are_searched_and_exported(admin, tmp_path):
+    added, browser = make.command("add_personas"), make.browser_for(admin)
+    found = browser.get(f"/releases/{added['release']}/items/?q=midwife").text
+    assert ("Name: Noor" in found, "Walter" in found) == (True, False)
+    assert "Erase this persona" in browser.get(f"/releases/{added['release']}/items/1/").text
+    make.command("export_release", added["release"], tmp_path / "out")
+    assert make.command("verify_release", tmp_path / "out")["sha256"] == added["sha256"]
+    assert "What is made with it is simulated" in (tmp_path / "out/README.md").read_text()
