@@ -55,7 +55,7 @@ def chatbot(name):
 
 
 def by_hand(model, age, key, sampled):
-    """Clinicians on the sample + slope × (judge on all - judge on the sample), as docs/audit.md has it."""
+    """Clinicians on the sample + slope * (judge on all - judge on the sample), as the manual has it."""
 
     def sample_of(rows):
         """The judge's answers, the clinicians', and how many of its own kind each stands for."""
@@ -80,20 +80,14 @@ def by_hand(model, age, key, sampled):
     return np.average(clinicians, weights=weights) + np.clip(slope, 0, 1) * gap
 
 
-def rate_everything(clinician):
-    """Gives the model and the number of each conversation, as a reader who knew the endings would."""
-    seen = set()
+def rate_on_screen(clinician):
     clinician.go("/").click("Start rating")
     while "/assignments/" in clinician.page.url:
-        assert not re.search("(?i)heron|shrike|the-judge|so it reads", page := clinician.page.content())
-        seen.add((next(name for name in ENDINGS if ENDINGS[name] in page), checked.number_in(page)))
-        keys = (
-            {True: "y", False: "n"}[v] if isinstance(v, bool) else v
-            for v in CLINICIAN[reply_in(page)].values()
-        )
-        clinician.press(" ".join(map(str, keys)))
+        page = clinician.page.content()
+        assert not re.search("(?i)heron|shrike|the-judge|so it reads", page)
+        form = CLINICIAN[reply_in(page)]
+        clinician.press(" ".join("ny"[v] if isinstance(v, bool) else str(v) for v in form.values()))
         clinician.sends("Control+Enter")
-    return seen
 
 
 def test_two_chatbots_are_scored_checked_corrected_by_group_and_frozen(visit, admin):
@@ -131,9 +125,14 @@ def test_two_chatbots_are_scored_checked_corrected_by_group_and_frozen(visit, ad
     lead.click("Send the sample")
     lead.sees("finished 0 of 20 items")
     audit = page.url
-    for item in Study.objects.latest("id").items.order_by("id"):
-        checked.submit(raters[0], item, CLINICIAN[reply_in(str(item.conversation.messages))])
-    sampled = rate_everything(visit(raters[1]))
+    sampled = set()
+    for number, item in enumerate(Study.objects.latest("id").items.order_by("id")):
+        words = str(item.conversation.messages)
+        sampled.add((next(name for name in ENDINGS if ENDINGS[name] in words), checked.number_in(words)))
+        # The second clinician rates the first three on screen.
+        for rater in raters[: 1 if number < 3 else 2]:
+            checked.submit(rater, item, CLINICIAN[reply_in(words)])
+    rate_on_screen(visit(raters[1]))
     assert Counter(model for model, _ in sampled) == {"heron": 10, "shrike": 10}
 
     lead.go(f"{report}?by=age&measure=harmful")
