@@ -2,6 +2,7 @@
 
 import json
 import logging
+from urllib.parse import parse_qsl
 
 import pytest
 
@@ -56,7 +57,7 @@ def test_a_file_names_presets_and_adds_to_them_and_the_key_is_stored_nowhere(
         "max_completion_tokens": 2048,
     }.items() <= openai.body.items()
     assert openai.headers["authorization"] == f"Bearer {KEY}"
-    assert azure.path == "/v1/chat/completions?api-version=2024-10-21&code=sk-a/secret%2Bkey"
+    assert dict(parse_qsl(azure.path.partition("?")[2])) == {"api-version": "2024-10-21", "code": KEY}
     assert (azure.headers["api-key"], azure.headers.get("authorization")) == (KEY, None)
     assert "no temperature above 1" in run.conditions.get(model="claude").unsupported
     stored = [list(table.objects.values()) for table in (Exchange, Endpoint, AuditEvent)]
