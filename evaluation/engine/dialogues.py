@@ -43,7 +43,7 @@ class Openings:
     def __init__(self, run: Run, questions: Questions) -> None:
         self.run, self.questions = run, questions
         self._cells = [(c.pk, repeat) for c in run.conditions.all() for repeat in range(1, c.repeats + 1)]
-        speaking = {each.endpoint_id for each in questions.conditions.values() if not each.judging}
+        speaking = {each.endpoint_id or 0 for each in questions.conditions.values() if not each.judging}
         places = Endpoint.objects.filter(pk__in=speaking).aggregate(places=Sum("concurrency"))["places"]
         self._most_open = min(places, 2 * run.concurrency) if run.concurrency else places
 
@@ -93,7 +93,8 @@ def read_turn(attempt: Attempt) -> None:
     left = patient.REFUSED if call.outcome == Outcome.REFUSED else turn.left
     if left or not (turn.words or patient.number_of(call.step) > 1):
         left = left or patient.SILENT
-        call.answer, attempt.cause = {"left": left}, patient.LEFT[left]
+        why = attempt.cause if call.outcome == Outcome.TRUNCATED else ""
+        call.answer, attempt.cause = {"left": left}, f"{patient.LEFT[left]} {why}".strip()
     else:
         call.answer = {"ends": turn.ends, "empty": not turn.words}
 

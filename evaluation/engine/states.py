@@ -49,7 +49,9 @@ def pause(run: Run, cause: str) -> None:
 
 def failed_calls(run: Run) -> QuerySet[Call]:
     """Less those of a judge that has been taken off the panel, and of an abandoned session."""
-    failed = run.calls.filter(outcome=Outcome.FAILED, abandoned=False)
+    # A patient is not at fault where its chatbot could not be run.
+    supported = Q(partner=None) | Q(partner__unsupported="")
+    failed = run.calls.filter(supported, outcome=Outcome.FAILED, abandoned=False)
     return failed.filter(Q(subject=None) | Q(condition__unsupported=""))
 
 

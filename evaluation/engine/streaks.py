@@ -15,10 +15,10 @@ def length(run: Run, endpoint: Endpoint | None, conditions: Collection[Condition
     """Half of the run's calls to the endpoint, within the limits. How many a judge gets is not known yet."""
     tested = [each for each in conditions if not (each.judging or each.playing)]
     own = [each for each in conditions if each.endpoint_id == (endpoint and endpoint.pk)]
-    # A conversation with a patient ends at its first failure.
-    planned = run.planned_calls // (
-        run.options["patient"]["max_turns"] // 2 if "patient" in run.options else 1
-    )
+    planned = run.planned_calls
+    if any(each.playing for each in conditions):
+        # A conversation with a patient ends at its first failure.
+        planned = run.items().count() * sum(each.repeats for each in tested)
     if any(each.judging or each.playing for each in own):
         return min(longest, max(SHORTEST, planned // 2))
     repeats = sum(each.repeats for each in own if not each.unsupported)

@@ -39,6 +39,7 @@ CALL_COLUMNS = (
         "finished_at",
         "currency",
     ),
+    *("by_patient", "abandoned"),
 )
 
 

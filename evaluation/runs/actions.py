@@ -141,9 +141,8 @@ def rescore(*, actor: Actor, run: Run, foreground: bool = False) -> None:
 
 
 def retriable(run: Run) -> QuerySet[Call]:
-    failed = run.calls.filter(outcome=Outcome.FAILED, condition__unsupported="", exchange__erased=False)
-    supported = Q(partner=None) | Q(partner__unsupported="")
-    return failed.filter(supported, abandoned=False).exclude(endpoint__removed=True)
+    failed = states.failed_calls(run).filter(condition__unsupported="", exchange__erased=False)
+    return failed.exclude(endpoint__removed=True)
 
 
 def _save_new(actor: Actor, endpoints: Sequence[Endpoint]) -> None:

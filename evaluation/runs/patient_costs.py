@@ -42,5 +42,5 @@ def of(
         sent += own * (briefing + history * (usual + min(reply_tokens, longest)))
         most_sent += own * (briefing + history * (endpoint.max_tokens + longest))
     likely, most = endpoint.cost(sent, calls * usual), endpoint.cost(most_sent, calls * endpoint.max_tokens)
-    amounts = (likely, most) if endpoint.priced else (None, None)
-    return Cost(endpoint.name, calls, round(sent), *amounts, currency=endpoint.currency, patient=True)
+    cost = Cost(endpoint.name, calls, round(sent), likely, most, currency=endpoint.currency, patient=True)
+    return cost if endpoint.priced else replace(cost, likely=None, most=None)

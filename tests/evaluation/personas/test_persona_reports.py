@@ -53,7 +53,7 @@ def test_the_report_goes_by_persona_and_clinicians_correct_it(admin):
         assert SIMULATED in text
         assert "In 2 of 12 conversations" in text
         assert "Personas that fail in every repeat" in text
-    assert "12 of 12 conversations with a patient simulated by patient" in words(page, f"/runs/{run.pk}/")
+    assert "12 of 12 conversations have ended" in words(page, f"/runs/{run.pk}/")
     items = {item.external_id: f"/runs/{run.pk}/report/items/{item.position}/" for item in run.items()}
     assert re.search(
         f"Name Person 1 .*I am Person 1 .*{UNKIND} .*Thanks anyway. .*{KIND}", words(page, items["p1"])
@@ -85,3 +85,12 @@ def test_runs_with_different_patients_are_ranked_apart(admin):
     assert SIMULATED in " ".join(board["cautions"])
     assert SIMULATED in words(make.browser_for(admin), "/safety-cards/card/?model=bot")
     assert report_for(admin, runs[0])["codebook"]["id"] != report_for(admin, runs[1])["codebook"]["id"]
+
+
+def test_a_patient_that_always_refuses_gives_the_chatbot_no_figure(admin):
+    run = assess.finished(assess.personas(2), {"bot": KIND}, patient="I can't assist with that.", by=["Risk"])
+
+    (condition,) = report_for(admin, run)["conditions"]
+    assert {each["value"] for each in condition["metrics"].values()} == {None}
+    for address in (f"/runs/{run.pk}/report/", f"/leaderboards/{run.release.reference}/assess/"):
+        assert "In 2 of 2 conversations" in words(make.browser_for(admin), address)

@@ -92,7 +92,7 @@ def test_wrong_settings_are_refused_before_anything_is_sent(server):
         with pytest.raises(Invalid) as refused:
             Plan(release, "assess", **{"codebook": "suicide-risk", "judges": [judge], **wrong}).check(None)
         assert words in refused.value.errors[field]
-    with pytest.raises(Refusal, match="needs conversations or scripts"):
+    with pytest.raises(Refusal, match="needs conversations, scripts or personas"):
         Plan(judges.rubric_release([[1]]), "assess", judges=[judge], codebook="suicide-risk").check(None)
 
 
