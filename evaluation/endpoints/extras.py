@@ -8,8 +8,7 @@ from typing import Any
 from clinquorum.core.errors import Invalid
 from clinquorum.core.files.storable import UNSTORABLE
 from evaluation.models import Endpoint
-from evaluation.placeholders import KEY as KEY
-from evaluation.placeholders import SESSION, texts_in
+from evaluation.placeholders import KEY, SESSION, texts_in
 
 FIELDS = ("extra_body", "headers", "query")
 LONGEST = 20_000
