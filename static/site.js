@@ -3,6 +3,7 @@ import * as drafts from "./drafts.js";
 import * as implied from "./implied.js";
 import * as keys from "./keys.js";
 import * as progress from "./progress.js";
+import "./tables.js";
 import * as wellbeing from "./wellbeing.js";
 
 document.addEventListener("click", async (event) => {
