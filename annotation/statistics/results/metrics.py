@@ -1,9 +1,9 @@
 """The figures that a codebook gives: one or more for each question and each score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from annotation.codebooks import scores
-from annotation.codebooks.schema import NOT_APPLICABLE, AskedWhen, Codebook, Question, Value, Worse
+from annotation.codebooks import directions, scores
+from annotation.codebooks.schema import NOT_APPLICABLE, AskedWhen, Codebook, Question, Score, Value, Worse
 
 # In place of "n/a", for a question that has an ordinary option of that name.
 NOT_ASKED = "(not asked)"
@@ -52,10 +52,19 @@ def by_key(codebook: Codebook) -> dict[str, list[Metric]]:
     """Each question's or score's metrics. The last is always the share to which it does not apply."""
     made: dict[str, list[Metric]] | None = vars(codebook).get("_metrics")
     if made is None:
-        made = {s.key: _of(scores.as_question(s), s.worse, is_score=True) for s in codebook.scores}
-        made |= {q.key: _of(q, q.worse, is_score=False) for q in codebook.questions if q.compared}
+        made = {score.key: _of_score(score) for score in codebook.scores}
+        compared = (question for question in codebook.questions if question.compared)
+        made |= {q.key: _of(q, directions.worse(codebook, q), is_score=False) for q in compared}
         vars(codebook)["_metrics"] = made
     return made
+
+
+def _of_score(score: Score) -> list[Metric]:
+    *own, absent = _of(scores.as_question(score), score.worse, is_score=True)
+    # Rules that end in one for every other case always give a value.
+    complete = any(not rule.when for rule in score.rules)
+    complete = complete and all(rule.value != NOT_APPLICABLE for rule in score.rules)
+    return [*own, replace(absent, idle=complete)]
 
 
 def _of(question: Question, worse: Worse, *, is_score: bool) -> list[Metric]:

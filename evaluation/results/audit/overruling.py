@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from annotation.codebooks import scores
+from annotation.codebooks import directions, scores
 from annotation.codebooks.questionnaire import Flat, Questionnaire
 from annotation.codebooks.schema import NOT_APPLICABLE, NOT_REACHED, Answers, Question, Worse
 from clinquorum.core.reporting.sections import Section
@@ -57,7 +57,7 @@ def _lines(form: Questionnaire) -> Iterator[tuple[str, Question, Worse]]:
             yield score.key, scores.as_question(score), score.worse
     for cell in form.compared:
         apart = cell.option in cell.question.type.besides
-        yield cell.key, cell.asked, Worse.UNSAID if apart else cell.question.worse
+        yield cell.key, cell.asked, Worse.UNSAID if apart else directions.worse(form.codebook, cell.question)
 
 
 def _harm(question: Question, worse: Worse, label: Any, judged: Any) -> float:
