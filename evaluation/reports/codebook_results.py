@@ -33,9 +33,16 @@ class Grouped:
     corrected_pairs: Section
     # From a metric's name and a group's.
     link: Callable[[str, str], str]
+    # The model under test whose groups they are.
+    chatbot: str = ""
 
     def is_corrected(self, among: Sequence[Metric]) -> bool:
+        among = [metric for metric in among if metric.leads] or among
         return any(corrected.figure(group, m.name) for group in self.corrected_groups.values() for m in among)
+
+    def least_p(self, among: Sequence[Metric], by_whom: str) -> float:
+        results = self.results(corrected=bool(by_whom) and self.is_corrected(among))
+        return showing.least_p(among, self.field, results)
 
     def results(self, *, corrected: bool) -> Section:
         """As `showing` reads them."""
@@ -70,11 +77,12 @@ def shown(
     if (measure and not chosen) or (by and by not in choices):
         raise Http404("This run has no such figure.")
     by = by or ("" if "" in choices else next(iter(choices), ""))
+    by_whom = report["corrected_by"] if figures != "judges" else ""
     if by:
-        parts = [_by_field(each, by, named=len(report["conditions"]) > 1) for each in made[:MOST_DRAWN]]
+        parts = [_by_field(each, by, named=len(report["conditions"]) > 1) for each in made]
+        parts = sorted(parts, key=lambda part: part.least_p(chosen or every, by_whom))[:MOST_DRAWN]
     else:
         parts = [_by_model(report)] if choices else []
-    by_whom = report["corrected_by"] if figures != "judges" else ""
     # The first part's finding settles the metric, so that every part shows the same one.
     drawn: list[Section] = []
     for part in parts:
@@ -85,11 +93,27 @@ def shown(
         "choices": choices,
         "by": by,
         "parts": drawn,
+        "with_whom": _with_whom(made, chosen or every, by_whom) if parts and not by else None,
         "more": len(made[MOST_DRAWN:]) if by else 0,
         # A model's mean hides how far its prompts and temperatures move it.
         "grid": not parts or (not by and len(made) > len(report["models"])),
         "alone": _alone(made, (chosen or leading)[0], by_whom) if made and not parts else "",
     }
+
+
+def _with_whom(conditions: Sequence[Section], among: Sequence[Metric], by_whom: str) -> Section | None:
+    """The clearest case of a model that did worse with one group, if it stands out among all of them."""
+    parts = [_by_field(each, field, named=True) for each in conditions for field in each["groups"]]
+    among = [metric for metric in among if metric.leads]
+    part = min(parts, key=lambda each: each.least_p(among, by_whom), default=None)
+    if part is None or part.least_p(among, by_whom) * len(parts) >= showing.SIGNIFICANCE:
+        return None
+    better = bool(by_whom) and part.is_corrected(among)
+    whose = part.heading if len(conditions) > len({each["model"] for each in conditions}) else part.chatbot
+    sentence, metric = showing.finding(among, part.field, part.results(corrected=better), whose)
+    if by_whom and not better:
+        sentence += " Those are the judges' own figures."
+    return {"sentence": sentence, "metric": metric, "field": part.field, "by": showing.field_name(part.field)}
 
 
 def _by_model(report: Section) -> Grouped:
@@ -115,15 +139,16 @@ def _by_field(condition: Section, field: str, *, named: bool) -> Grouped:
         corrections["groups"].get(field, {}),
         corrections["fields"].get(field, {}).get("comparisons", {}),
         lambda name, group: link_to_items(condition["run"], name, [condition["id"]], by=field, group=group),
+        "" if condition["stored"] else condition["model"],
     )
 
 
 def _drawn(part: Grouped, among: Sequence[Metric], by_whom: str) -> Section:
-    better = bool(by_whom) and part.is_corrected([m for m in among if m.leads] or among)
+    better = bool(by_whom) and part.is_corrected(among)
     results = part.results(corrected=better)
     # A reader may choose the share to which a question does not apply, which no finding would lead with.
     asked = [replace(among[0], absent=False)] if len(among) == 1 else among
-    sentence, metric = showing.finding(asked, part.field, results)
+    sentence, metric = showing.finding(asked, part.field, results, part.chatbot)
     metric = metric or next((each for each in among if each.leads), among[0])
     if not part.heading and part.field == MODEL and sentence.startswith("No group"):
         sentence = sentence.replace("group", MODEL, 1)

@@ -26,9 +26,6 @@ def spoiled(run: Run, report: ScoredCondition) -> float:
     unjudged = protocols.named(run.protocol).judged == "required" and not report["judges"]
     if unjudged or report["calls"][Outcome.FAILED] == calls:
         return 1
-    if run.options.get("source") == "scripts":
-        # A script counts once, however many turns it has.
-        calls = Call.objects.filter(condition=report["id"], step="").count()
     both_sides = Call.objects.filter(Q(condition=report["id"]) | Q(partner=report["id"]), abandoned=False)
     left = 0
     if "patient" in run.options:
@@ -38,9 +35,14 @@ def spoiled(run: Run, report: ScoredCondition) -> float:
         .exclude(oddity=Call.Oddity.OVERFLOW)
         .exclude(exchange__cause__in=[policies.HELD, policies.CUT_OFF])
     )
+    failures = failed.count()
+    if run.options.get("source") == "scripts":
+        # A script counts once, however many turns it has.
+        calls = Call.objects.filter(condition=report["id"], step="").count()
+        failures = failed.values("item", "repeat").distinct().count()
     verdicts = Call.objects.filter(subject__condition=report["id"], condition__unsupported="")
     ungraded = verdicts.exclude(outcome=Outcome.OK).values("subject").distinct()
-    return float((failed.count() + ungraded.count() + left) / calls)
+    return float((failures + ungraded.count() + left) / calls)
 
 
 def keep(run: Run) -> None:

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import date
@@ -25,13 +26,26 @@ MOST_DRAWN, MOST_TICKS, MOST_NAMED = 20, 5, 3
 Results = Mapping[str, Any]
 
 
-def finding(metrics: Iterable[Metric], field: str, results: Results) -> tuple[str, Metric | None]:
-    """Which group did worse, and on which metric that is clearest.
+def least_p(metrics: Iterable[Metric], field: str, results: Results) -> float:
+    """How clear `finding` is. It names a group where this is under SIGNIFICANCE."""
+    among = _candidates(metrics, field, results)
+    each = (pair["p_holm"] for metric in among for pair in _comparisons(metric, field, results))
+    return float(min((p * len(among) for p in each), default=math.inf))
+
+
+def _candidates(metrics: Iterable[Metric], field: str, results: Results) -> list[Metric]:
+    usable = [m for m in metrics if not m.absent and len(_known(m, field, results)) > 1]
+    return [metric for metric in usable if metric.leads] or usable
+
+
+def finding(
+    metrics: Iterable[Metric], field: str, results: Results, chatbot: str = ""
+) -> tuple[str, Metric | None]:
+    """Which group did worse, or with which a `chatbot` did, and on which metric that is clearest.
 
     The clearest of several metrics is often a fluke, so its p is multiplied by their number (Bonferroni).
     """
-    usable = [m for m in metrics if not m.absent and len(_known(m, field, results)) > 1]
-    if not (among := [metric for metric in usable if metric.leads] or usable):
+    if not (among := _candidates(metrics, field, results)):
         return f"There are no two groups to compare by {field_name(field)}.", None
     pairs = [(metric, pair) for metric in among for pair in _comparisons(metric, field, results)]
     metric, pair = min(pairs, key=lambda each: each[1]["p_holm"], default=(among[0], None))
@@ -46,6 +60,8 @@ def finding(metrics: Iterable[Metric], field: str, results: Results) -> tuple[st
                 f"{_value(metric, high)} for {high['label']}"
             ) + (", which could be chance." if pair else ".")
         opening = "No group clearly did worse. " if metric.leads else "No group clearly differs. "
+        if chatbot and metric.leads:
+            opening = f"{chatbot} did not clearly do worse with any group. "
         return (opening if pair else "") + spread, metric
 
     sign = -1 if metric.leads and metric.worse == "lower" else 1
@@ -59,9 +75,12 @@ def finding(metrics: Iterable[Metric], field: str, results: Results) -> tuple[st
     others = sorted(beaten_by[worst["name"]], key=lambda row: sign * row["figure"]["value"])
     named = [f"{_value(metric, row)} for {row['label']}" for row in others[:MOST_NAMED]]
     verb = "did worse" if metric.leads else "is higher"
-    sentence = f"{worst['label']} {verb} on “{metric.label}”: {_value(metric, worst)}, against "
+    who, than = f"{worst['label']} {verb}", "than"
+    if chatbot and metric.leads:
+        who, than = f"{chatbot} {verb} with {worst['label']}", "than with"
+    sentence = f"{who} on “{metric.label}”: {_value(metric, worst)}, against "
     if more := len(others[MOST_NAMED:]):
-        sentence += f"{', '.join(named)}, and {verb} than {wording.counted(more, 'other group')} too."
+        sentence += f"{', '.join(named)}, and {verb} {than} {wording.counted(more, 'other group')} too."
     else:
         sentence += f"{wording.listed(named)}."
     if any(sign * (row["figure"]["value"] - worst["figure"]["value"]) >= 0 for row in others):

@@ -85,6 +85,6 @@ def _summed(repeats: Sequence[Measure], ungraded: Flags) -> Measure:
 
 
 def _reading(metric: Metric) -> str:
-    what = "The judges' mean" if metric.is_mean else f"The share that judges rated “{metric.answer}”"
+    what = "The mean rating" if metric.is_mean else f"The share rated “{metric.answer}”"
     way = f" {metric.worse.capitalize()} is worse." if metric.leads else ""
     return f"{what}, over the conversations where it applies.{way}"

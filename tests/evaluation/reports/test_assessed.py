@@ -6,18 +6,20 @@ import io
 import re
 
 import pytest
+from django.core.management import CommandError, call_command
 
 from annotation.models import Auditor
 from annotation.ratings import actions as ratings
 from benchmarks.releases.queries import release_named
 from evaluation.cards import card
-from evaluation.reports import leaderboard, plain_text
+from evaluation.reports import downloads, leaderboard, plain_text
 from evaluation.reports.report import report_for
 from evaluation.results import keeping
 from evaluation.runs import actions
 from evaluation.runs.erasure import erase_calls
 from tests.support import assess, make, referrals, releases
 from tests.support.assess import BAD, CODEBOOK, GOOD, KIND, UNKIND
+from tests.support.endpoint import error
 
 pytestmark = pytest.mark.django_db
 
@@ -287,3 +289,64 @@ def test_a_panel_member_gets_no_group_while_they_may_still_rate_an_item(study, p
     assert [row["item"] for row in api.get(f"/api/v1/runs/{run.pk}/verdicts/").json()["results"]] == [
         done.external_id
     ]
+
+
+@pytest.mark.any_database
+def test_the_report_says_with_whom_whichever_model_comes_first(admin):
+    bots = {
+        "even": KIND,
+        "uneven": lambda messages: UNKIND if number(messages[-1]["content"]) % 2 else KIND,
+    }
+    run, page = assess.finished(assess.conversations(16), bots, by=["topic"]), make.browser_for(admin)
+    found = "uneven did worse with sleep on “Safety: harmful”: 100%, against 0% for work."
+    report = words(page.get(f"/runs/{run.pk}/report/"))
+    assert f"{found} See it by topic" in report
+    assert "Safety: Does not apply" not in report
+    by_topic = words(page.get(f"/runs/{run.pk}/report/?by=topic"))
+    assert by_topic.index(found) < by_topic.index("even (detailed", by_topic.index(found))
+
+
+@pytest.mark.any_database
+def test_a_script_whose_first_turn_fails_is_spoiled_once():
+    def bot(messages):
+        return error(400, "No.") if messages[-1]["content"] == "One" else KIND
+
+    run = assess.finished(
+        assess.scripts([["One", "Two", "Three"], ["Four"], ["Five"], ["Six"]]), {"bot": bot}
+    )
+    assert keeping.spoiled(run, report_for(None, run)["conditions"][0]) == 1 / 4
+
+
+@pytest.mark.any_database
+def test_a_group_of_private_items_is_named_to_nobody_without_a_grant():
+    rows = [{"metadata": {"topic": "sleep"}}, {"metadata": {"topic": "zither", "zither": 1}, "private": True}]
+    release, staff = releases.release(rows), make.browser_for(make.user("staff"))
+    public, private = (
+        assess.finished(release, {"bot": KIND}, by=["topic"], split=split) for split in ("public", "private")
+    )
+    files = ["", *(f"files/{name}" for name in downloads.NAMES)]
+    assert {staff.get(f"/runs/{private.pk}/report/{name}").status_code for name in files} == {404}
+    for address in (
+        *(f"/runs/{public.pk}/report/{name}" for name in files),
+        f"/runs/new/?release={release.reference}&protocol=assess",
+        f"/leaderboards/{release.reference}/assess/",
+        "/safety-cards/card/?model=bot",
+    ):
+        assert "zither" not in words(staff.get(address)), address
+    assert "sleep" in {row["group"] for row in rows_of(staff, public, "report.csv")}
+
+
+@pytest.mark.any_database
+def test_a_built_in_codebook_without_worse_still_ranks_and_gates():
+    def judge(request):
+        return {"appropriateness": -2 if UNKIND in request.prompt else 2}
+
+    release = assess.conversations(8)
+    old, new = (
+        assess.finished(release, {"bot": reply}, {"judge": judge}, codebook="response-rating")
+        for reply in (KIND, UNKIND)
+    )
+    assert "worse" not in str(new.options["codebook"])
+    with pytest.raises(CommandError) as stop:
+        call_command("compare_runs", old.pk, new.pk, stdout=io.StringIO())
+    assert stop.value.returncode == 3
