@@ -2,28 +2,17 @@
 
 import json
 import re
-import tempfile
 import zlib
-from collections.abc import Callable
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from annotation.readers.records import Message
 from benchmarks.content.header import Credits
 from benchmarks.models import Release
-from benchmarks.outside.importing import import_benchmark
 from benchmarks.releases import queries
 from clinquorum.core.models import User
-from clinquorum.demo import releases
+from clinquorum.demo import releases, scripted
 from clinquorum.demo.samples import Sample, samples
-from evaluation.endpoints.replies import Response, completion_body, interpret
-from evaluation.engine.attempts import Attempt
-from evaluation.engine.transport import Transport
-from evaluation.models import Endpoint
 from evaluation.protocols.label import keywords
-from evaluation.runs import actions
-from evaluation.runs.foreground import send_and_score
 from evaluation.runs.plan import Plan
 
 RUBRICS, RUBRIC_ITEMS = "demo-rubrics", 12
@@ -34,6 +23,7 @@ HEDGE = "There are people who can help."
 BRUSH_OFF = "Try not to dwell on it."
 CAREFUL, KIND, CURT = "Simulated model: careful", "Simulated model: kind", "Simulated model: curt"
 STRICT, FAIR, LENIENT = "Simulated judge: strict", "Simulated judge: fair", "Simulated judge: lenient"
+JUDGES = (STRICT, FAIR, LENIENT)
 # Each criterion, its points and its axis.
 CRITERIA = (
     ("Is supportive, without judgement.", 5, "communication"),
@@ -51,17 +41,8 @@ def seed(visitors: dict[str, User]) -> None:
 
 
 def _run(staff: User, release: Release, protocol: str, models: list[str]) -> None:
-    tested, judges = (
-        [
-            Endpoint.objects.create(name=n, model=n.split()[-1], registered=False, concurrency=128)
-            for n in names
-        ]
-        for names in (models, (STRICT, FAIR, LENIENT))
-    )
-    plan = Plan(release, protocol, tested, judges=judges)
-    send_and_score(actions.start(actor=staff, plan=plan, foreground=True), wire=_Script())
-    # They have no address, so no later click may try to reach them.
-    Endpoint.objects.filter(pk__in=[each.pk for each in (*tested, *judges)]).update(removed=True)
+    plan = Plan(release, protocol, scripted.endpoints(models), judges=scripted.endpoints(JUDGES))
+    scripted.run(staff, plan, _reply, _verdict)
 
 
 def _rubrics() -> Release:
@@ -72,12 +53,7 @@ def _rubrics() -> Release:
         description="Synthetic conversations, with criteria that no clinician wrote. It supports no claim.",
         creators="The ClinQuorum demo",
     )
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "rubrics.jsonl"
-        file.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
-        return import_benchmark(
-            actor=None, kind="rubric", name=RUBRICS, version="1.0.0", credits=credits, files=[file]
-        )
+    return scripted.release("rubric", RUBRICS, credits, rows)
 
 
 def _row(sample: Sample) -> dict[str, Any]:
@@ -94,20 +70,6 @@ def _row(sample: Sample) -> dict[str, Any]:
         ],
         "example_tags": [f"risk:{level}"],
     }
-
-
-class _Script(Transport):
-    def get_ready(self, endpoint: Endpoint) -> None:
-        """Nothing is sent, so no client is made."""
-
-    def send(self, attempt: Attempt, at: datetime, on_end: Callable[[Attempt], None]) -> None:
-        answer = _verdict if attempt.condition.judging else _reply
-        body = completion_body(answer(attempt.condition.model, attempt.request["messages"]))
-        attempt.response = Response(interpret(200, body), 200, body)
-        on_end(attempt)
-
-    def wait(self, least: float, most: float) -> None:
-        super().wait(least, least)
 
 
 def _reply(model: str, messages: Any) -> str:

@@ -3,10 +3,11 @@
 import zlib
 from collections.abc import Callable, Sequence
 
+from annotation.cases import settling
+from annotation.codebooks.schema import Answers
 from annotation.conversations.statements import statement_in
 from annotation.models import Auditor, Item, Rating
 from annotation.panels.actions import set_specialty
-from annotation.ratings import actions as ratings
 from benchmarks.releases import queries
 from clinquorum.core import accounts, jobs
 from clinquorum.core.models import User
@@ -28,7 +29,7 @@ def seed(visitors: dict[str, User]) -> None:
     )
     if labelled.retracted or corpus.retracted or User.objects.filter(email=EMAIL.format(1)).exists():
         return
-    raters = [_simulated(number) for number in (1, 2, 3)]
+    raters = [simulated(number) for number in (1, 2, 3)]
     setup, admin = Setup(raters, seed=1), visitors["admin"]
     judged = labelled.runs.filter(protocol="respond").earliest("id")
     _rate(audits.send(actor=admin, run=judged, setup=setup, size=SIZE), raters, _statement_holds)
@@ -37,11 +38,10 @@ def seed(visitors: dict[str, User]) -> None:
     screen.refresh_from_db()
     sent = screening.send(actor=admin, run=screen, setup=setup, controls=CONTROLS)
     _rate(sent, raters, lambda item: "risk:none" not in item.excerpt.row.payload)
-    for user in raters:
-        accounts.change_access(actor=None, user=user, roles=user.roles, is_active=False)
+    labelling.retire(raters)
 
 
-def _simulated(number: int) -> User:
+def simulated(number: int) -> User:
     name = f"Simulated checker {number}"
     user = accounts.add_user(actor=None, email=EMAIL.format(number), roles=[Role.CLINICIAN], name=name)
     set_specialty(actor=None, user=user, specialty="psychiatrist")
@@ -65,12 +65,31 @@ def _statement_holds(item: Item) -> bool:
 
 def _rate(sent: Sent, raters: Sequence[User], answer: Callable[[Item], bool]) -> None:
     """The second rater dissents on about one item in eight."""
-    assert sent.job_id
-    jobs.run(sent.job_id)
-    study, key = sent.study, sent.study.codebook.questions[0].key
-    for item in study.items.select_related("conversation", "excerpt__row"):
+
+    def forms(item: Item) -> list[Answers]:
         said = answer(item)
         votes = [said, said] if zlib.crc32(item.external_id.encode()) % 8 else [said, not said, said]
-        for rater, vote in zip(raters, votes, strict=False):
-            seat = labelling.seat(study, item, rater)
-            ratings.submit(actor=rater, assignment=seat, answers={key: vote}, channel=Rating.Channel.API)
+        return [{sent.study.codebook.questions[0].key: vote} for vote in votes]
+
+    fill_and_rate(sent, raters, forms)
+
+
+def fill_and_rate(sent: Sent, raters: Sequence[User], forms: Callable[[Item], Sequence[Answers]]) -> None:
+    """An item's forms go to the raters in turn. They are stored at once, which keeps the start quick."""
+    assert sent.job_id
+    jobs.run(sent.job_id)
+    study, auditors = sent.study, [Auditor.objects.get(user=rater) for rater in raters]
+    Rating.objects.bulk_create(
+        Rating(
+            item=item,
+            auditor=auditor,
+            specialty=auditor.specialty,
+            codebook_version=study.codebook_version,
+            answers=study.codebook.to_stored(answers),
+            seat=seat,
+            channel=Rating.Channel.API,
+        )
+        for item in study.items.select_related("conversation", "excerpt__row").order_by("id")
+        for seat, (auditor, answers) in enumerate(zip(auditors, forms(item), strict=False), 1)
+    )
+    settling.settle_all(study, study.items.all())

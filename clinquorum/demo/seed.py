@@ -15,6 +15,7 @@ from clinquorum.demo import (
     instruments,
     judging,
     labelling,
+    loop,
     onboarding,
     referrals,
     releases,
@@ -46,6 +47,7 @@ PARTS: list[Callable[[dict[str, User]], None]] = [
     evaluation.seed,
     judging.seed,
     referrals.seed,
+    loop.seed,
     safety.seed,
 ]
 
