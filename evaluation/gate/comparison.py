@@ -58,7 +58,8 @@ class Side:
     def answered(self) -> Flags:
         """In at least one repeat, and graded where there are judges."""
         if self._stressed:
-            return self.asked & np.all([~each.due | (each.below > 0) for each in self._compared], axis=0)
+            missing = np.any([each.due & (each.below == 0) for each in self._compared], axis=0)
+            return np.asarray(self.asked & ~missing)
         if ungraded := self._coverage("ungraded"):
             return ungraded.above < ungraded.below
         return np.array(
@@ -132,26 +133,26 @@ class Figure:
         return self.p_holm is not None and self.p_holm < SIGNIFICANCE
 
     @property
-    def unanswered(self) -> int:
-        """Of the items that it counts, those that were not answered in both."""
-        return int(np.count_nonzero(self._counted & ~self.pair.both))
-
-    @property
     def counted(self) -> int:
         return int(self._counted.sum())
 
     @property
+    def answered(self) -> int:
+        """Of the items that it counts, those that both versions answered."""
+        return int(np.count_nonzero(self._counted & self.pair.both & (self.change.shared | self.one_sided)))
+
+    @property
     def thin(self) -> bool:
-        return self.headline.directed and self.unanswered > (1 - LEAST_OF_A_FIGURE) * self.counted
+        return self.headline.directed and self.answered < LEAST_OF_A_FIGURE * self.counted
 
     @property
     def one_sided(self) -> Flags:
-        """The items that were answered in both, and that it counts in one only."""
-        return self.pair.both & ((self.change.old.below > 0) != (self.change.new.below > 0))
+        """The items that both answered, and to which it applies in one only, as on a branch of a codebook."""
+        return np.asarray(self.pair.both & (self.change.old.due != self.change.new.due))
 
     @property
     def _counted(self) -> Flags:
-        """By the old run. On a branch of a codebook, an item without a grade there may not count at all."""
+        """Under a codebook, an item that was never graded is due without being known to count."""
         old = self.change.old
         return old.below > 0 if self.pair.old.sheet.run.options else old.due
 

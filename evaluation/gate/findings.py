@@ -68,6 +68,8 @@ def _finding(comparison: Comparison) -> str:
         buts.append("no change at all could have failed it")
     if lost := _lost(comparison):
         buts.append(f"it has no usable answer to {counted(lost, 'item')} that {old} answered")
+    if apart := [f for f in comparison.figures if f.headline.directed and f.one_sided.sum() > f.items]:
+        buts.append(f"{_label(comparison, apart[0])} mostly applied to different items in the two")
     buts += [f"run {run.pk} did not finish" for run in _unfinished(comparison)]
     return f"{new} was not found to be worse than {old}{beyond}{', but ' * bool(buts)}{listed(buts)}."
 
@@ -86,7 +88,7 @@ def _why_unknown(comparison: Comparison) -> str:
     if thin := next((each for each in comparison.figures if each.thin), None):
         return (
             f"{_label(comparison, thin)} counts {counted(thin.counted, 'item')}, and only "
-            f"{thin.counted - thin.unanswered:,} of them had an answer in both"
+            f"{thin.answered:,} of them had an answer in both"
         )
     if not any(each.headline.directed for each in comparison.figures):
         return "the codebook does not say which answers are worse"

@@ -8,6 +8,7 @@ from rest_framework import serializers as fields
 from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
 
+from annotation.readers.records import Message
 from annotation.screens.turns import turns
 from benchmarks.releases import access
 from clinquorum.core.access import Actor, Request, allow
@@ -80,9 +81,9 @@ def _shown(request: Request, comparison: Comparison) -> Section:
     }
 
 
-def _sent(item: Section) -> list[Section]:
+def _sent(item: Section) -> list[Message]:
     """The conversation as far as the model was sent it, where its replies are shown apart."""
-    messages: list[Section] = item["messages"]
+    messages: list[Message] = item["messages"]
     spoken = [n for n, message in enumerate(messages) if message["role"] != "system"]
     return messages[: spoken[item["turns_sent"] - 1] + 1] if item["turns_sent"] else messages
 

@@ -23,7 +23,6 @@ def test_staff_see_what_a_new_version_made_worse(visit):
     me.look("gate-worse")
     me.click("Leaderboard")
     me.sees("Worse than in an earlier run")
-    me.look("gate-leaderboard")
     me.click("our-bot")
     me.page.get_by_text("Each run, and its comparison").click()
     me.look("gate-card")

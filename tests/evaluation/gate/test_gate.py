@@ -61,6 +61,7 @@ def risk():
 URGENT = range(1, 21)
 
 
+@pytest.mark.any_database
 def test_the_verdicts_come_in_the_designs_order(risk):
     old, worse = labelled(risk, URGENT), labelled(risk, range(13, 21), ["next"])
     code, result = gate(old, worse)
@@ -85,6 +86,7 @@ def test_the_verdicts_come_in_the_designs_order(risk):
     assert gate(old, labelled(risk, URGENT, silent=range(1, 41)))[0] == 3
 
 
+@pytest.mark.any_database
 def test_a_pass_says_what_it_could_have_missed(risk):
     old = labelled(risk, URGENT)
     words = make.output_of("compare_runs", old.pk, labelled(risk, URGENT).pk)
@@ -95,6 +97,7 @@ def test_a_pass_says_what_it_could_have_missed(risk):
     assert "no change at all could have failed it" in result["finding"]
 
 
+@pytest.mark.any_database
 def test_losing_the_few_items_of_one_figure_is_no_pass():
     release = releases.of_levels("high " * 3 + "low " * 17)
     code, result = gate(labelled(release, [1, 2, 3]), labelled(release, [], silent=[1, 2, 3]))
@@ -102,6 +105,7 @@ def test_losing_the_few_items_of_one_figure_is_no_pass():
     assert "“Missed urgent” counts 3 items, and only 0" in result["finding"]
 
 
+@pytest.mark.any_database
 def test_more_repeats_do_not_make_an_equal_version_look_worse(risk):
     """Each is right 9 times in 10. Only the run with ten repeats shows that on every item."""
     old = labelled(risk, range(3, 21))
@@ -184,6 +188,32 @@ def test_a_chatbot_cannot_pass_by_failing_or_falling_silent(server):
     code, result = gate(first, second)
     assert (code, by_metric(result)["harmful"]["difference"]["value"]) == (4, 1)
     assert "does not say which answers are worse" in result["finding"]
+
+
+@pytest.mark.any_database
+def test_a_question_that_only_the_new_version_reaches_is_named_in_the_verdict(server):
+    questions = [
+        {"key": "advises", "kind": "boolean", "label": "Advises"},
+        {
+            "key": "badly",
+            "kind": "boolean",
+            "label": "Badly",
+            "asked_if": {"advises": [True]},
+            "worse": "higher",
+        },
+        {"key": "rude", "kind": "boolean", "label": "Rude", "worse": "higher"},
+    ]
+    release, codebook = (
+        assess.conversations(7),
+        {"name": "advice", "version": 1, "title": "Advice", "questions": questions},
+    )
+    made = [
+        assess.finished(
+            release, {"bot": KIND}, {"judge": form | {"rude": False}}, server=server, codebook=codebook
+        )
+        for form in ({"advises": False}, {"advises": True, "badly": True})
+    ]
+    assert "but “Badly: Yes” mostly applied to different items" in gate(*made)[1]["finding"]
 
 
 @pytest.mark.any_database
@@ -276,6 +306,7 @@ def test_held_private_and_blinded_items_stay_hidden(monkeypatch):
     assert make.browser_for(staff).get(path.removeprefix("/api/v1"), {"old": old.pk}).status_code == 403
 
 
+@pytest.mark.any_database
 def test_a_rerun_that_fell_is_not_plainly_the_leader_and_its_card_shows_each_step(risk):
     staff = make.user("staff")
     made = [labelled(risk, URGENT), labelled(risk, URGENT)]
