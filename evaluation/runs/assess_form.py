@@ -8,6 +8,7 @@ from django import forms
 
 from annotation.models import Study
 from annotation.studies import codebooks
+from benchmarks.content.header import PERSONAS
 from benchmarks.models import Release
 from clinquorum.core import shown
 from clinquorum.core.models import User
@@ -15,7 +16,7 @@ from evaluation.models import Run
 from evaluation.prompts import kinds
 from evaluation.prompts import queries as prompts
 from evaluation.protocols.assess.options import DEFAULT_TURNS, MOST_TURNS, Ask, Source
-from evaluation.protocols.assess.protocol import PERSONAS, SCRIPTS
+from evaluation.protocols.assess.protocol import SCRIPTS
 from evaluation.protocols.base import Protocol
 from evaluation.runs import assessing
 from evaluation.runs.forms import RunForm

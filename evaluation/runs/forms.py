@@ -42,7 +42,7 @@ class ControlForm(shown.ShownForm, CapForm):
 class SpendingForm(CapForm):
     """It is refused if the terms of a chosen endpoint, or anything in `premises`, differ from its page's."""
 
-    CHOOSING = ("models", "judges")
+    CHOOSING: tuple[str, ...] = ("models", "judges")
 
     def offer(self, offered: Iterable[Endpoint], premises: shown.Facts | None = None) -> None:
         self.endpoints = {str(each.pk): each for each in offered}
