@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from annotation.statistics.results.comparing import SIGNIFICANCE
 from clinquorum.core.reporting import wording
 from clinquorum.core.reporting.sections import Section
 from evaluation.reports import standing
 from evaluation.reports.standing import Result
 from evaluation.results.loading import Sheet
-from evaluation.scoring.comparing import SIGNIFICANCE
 from evaluation.scoring.worsening import Change, corrected_p
 
 MOST_EARLIER = 10

@@ -11,8 +11,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from annotation.statistics.results.comparing import SIGNIFICANCE, holm
 from clinquorum.core.estimates import DECIMALS, Floats, Ints, ratio, renumber
-from evaluation.scoring.comparing import SIGNIFICANCE, holm
 from evaluation.scoring.measures import Flags, Measure
 
 POWER = 0.8

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from evaluation.scoring.comparing import contrast, holm
 
+from annotation.statistics.results.comparing import contrast, holm
 from evaluation.scoring.measures import Measure
 from evaluation.scoring.worsening import Change, corrected_p
 
