@@ -211,7 +211,7 @@ def is_blind(auditor: Auditor, item: Item) -> bool:
     return bool(_if_blind(auditor.pk, item.pk))
 
 
-def still_blind(auditor: Auditor | int) -> Q:
+def still_blind(auditor: Auditor | int | OuterRef) -> Q:
     """A filter for the items that this auditor has not rated, skipped or been shown."""
     return _untouched(OuterRef("pk"), auditor)
 
@@ -222,6 +222,11 @@ def blind_to_any(auditors: Sequence[int]) -> Q:
     first, others = auditors[:3], auditors[3:]
     nested = Auditor.objects.filter(_untouched(OuterRef(OuterRef("pk")), OuterRef("pk")), pk__in=others)
     return Q(*map(still_blind, first), Exists(nested), _connector=Q.OR)
+
+
+def blind_to_outer_item() -> Q:
+    """A filter for the members who are `still_blind` to the item of the query around theirs."""
+    return _untouched(OuterRef(OuterRef("pk")), OuterRef("auditor"))
 
 
 def no_longer_blind(items: QuerySet[Item]) -> Iterator[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Whether a member may be shown conversations. A step that the study does not ask for costs no query."""
 
+from collections.abc import Sequence
 from enum import Enum
 
 from django.db.models import QuerySet
@@ -58,7 +59,14 @@ def applies(study: Study) -> bool:
 
 
 def missing(member: Member) -> list[Step]:
-    return _before_practice(member) + _in_practice(member)
+    return missing_of([member])[member.pk]
+
+
+def missing_of(members: Sequence[Member]) -> dict[int, list[Step]]:
+    """By member. For those of `with_steps`, the number of queries does not grow with them."""
+    practising = [m for m in members if m.study.asks_practice and m.rates and not m.admitted_at]
+    attempts = practice.attempts_of(practising) if practising else {}
+    return {member.pk: _before_practice(member) + _in_practice(attempts.get(member.pk)) for member in members}
 
 
 def require(member: Member, *, practising: bool = False) -> None:
@@ -80,7 +88,13 @@ def shut_out(study: Study) -> list[Member]:
     """The members who cannot get in until an admin acts."""
     if not (study.needs_credential or study.asks_practice):
         return []
-    return [member for member in with_steps(study.members.able()) if ADMINS_STEPS & set(missing(member))]
+    return shut_out_among(study.members.able())
+
+
+def shut_out_among(members: QuerySet[Member]) -> list[Member]:
+    found = list(with_steps(members))
+    steps = missing_of(found)
+    return [member for member in found if ADMINS_STEPS & set(steps[member.pk])]
 
 
 def with_steps(members: QuerySet[Member]) -> QuerySet[Member]:
@@ -108,11 +122,8 @@ def _before_practice(member: Member) -> list[Step]:
     return steps
 
 
-def _in_practice(member: Member) -> list[Step]:
-    if not (member.study.asks_practice and member.rates) or member.admitted_at:
-        return []
-    attempt = practice.attempt_of(member)
-    if attempt.passed:
+def _in_practice(attempt: practice.Attempt | None) -> list[Step]:
+    if attempt is None or attempt.passed:
         return []
     if not attempt.tries:
         return [Step.PRACTICE_ITEMS]

@@ -1,6 +1,8 @@
 """A member's way through the practice items, and whether they passed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -99,22 +101,37 @@ def items_of(study: Study) -> QuerySet[Item]:
 
 
 def attempt_of(member: Member) -> Attempt:
-    study = member.study
-    others = items_of(study).exclude(authorship.written_by(member.auditor_id))
-    keys = {item.pk: item for item in others.select_related("answer_key").order_by("id")}
-    own = {"auditor": member.auditor_id, "purpose": Purpose.PRACTICE, "item__in": list(keys)}
-    mine = {assignment.item_id: assignment for assignment in Assignment.objects.filter(**own)}
-    latest = dict(Rating.objects.filter(**own).order_by("revision").values_list("item", "answers"))
-    tries = []
-    for item_id, item in keys.items():
-        assignment, key = mine.get(item_id), item.answer_key.answers
-        # Without a submitted assignment, a rating is from an attempt that was set aside.
-        given = latest[item_id] if assignment and assignment.state == Assignment.State.SUBMITTED else {}
-        skipped = assignment and assignment.state == Assignment.State.SKIPPED
-        ungiven = len(marking.marks(study.codebook, key, key, item.speakers)) if skipped else 0
-        marks = marking.marks(study.codebook, given, key, item.speakers)
-        tries.append(Try(item_id, assignment, marks, ungiven))
-    return Attempt(tries, study.pass_mark)
+    return attempts_of([member])[member.pk]
+
+
+def attempts_of(members: Sequence[Member]) -> dict[int, Attempt]:
+    """By member, in four queries however many members and studies there are."""
+    keyed = Item.objects.imported().filter(exercise=Purpose.PRACTICE, held=False)
+    keyed = keyed.filter(study__in={member.study_id for member in members})
+    items = list(keyed.select_related("answer_key").order_by("id"))
+    written = set(authorship.records().filter(item__in=items).values_list("item", "user__auditor"))
+    own = {"auditor__in": {m.auditor_id for m in members}, "purpose": Purpose.PRACTICE, "item__in": items}
+    given = {(each.item_id, each.auditor_id): each for each in Assignment.objects.filter(**own)}
+    rows = Rating.objects.filter(**own).order_by("revision").values_list("item", "auditor", "answers")
+    latest = {(item, auditor): answers for item, auditor, answers in rows}
+    attempts = {}
+    for member in members:
+        tries = [
+            _try(member.study, item, given.get(pair), latest.get(pair, {}))
+            for item in items
+            if item.study_id == member.study_id and (pair := (item.pk, member.auditor_id)) not in written
+        ]
+        attempts[member.pk] = Attempt(tries, member.study.pass_mark)
+    return attempts
+
+
+def _try(study: Study, item: Item, assignment: Assignment | None, answers: dict[str, Any]) -> Try:
+    key = item.answer_key.answers
+    # Without a submitted assignment, a rating is from an attempt that was set aside.
+    given = answers if assignment and assignment.state == Assignment.State.SUBMITTED else {}
+    skipped = assignment and assignment.state == Assignment.State.SKIPPED
+    ungiven = len(marking.marks(study.codebook, key, key, item.speakers)) if skipped else 0
+    return Try(item.pk, assignment, marking.marks(study.codebook, given, key, item.speakers), ungiven)
 
 
 @transaction.atomic

@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Cast, Concat
 
 from annotation.codebooks import questionnaire
 from annotation.codebooks.questionnaire import Questionnaire
@@ -25,6 +26,13 @@ def packed(names: Iterable[object]) -> str:
     return f"|{inner}|" if inner else ""
 
 
+def packed_field(field: models.F) -> Concat:
+    """`packed([field])`, worked out by the database."""
+    return Concat(
+        models.Value("|"), Cast(field, models.TextField()), models.Value("|"), output_field=models.TextField()
+    )
+
+
 def unpacked(text: str) -> list[str]:
     return [name for name in text.split("|") if name]
 
@@ -41,6 +49,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def published(self) -> "ItemQuerySet":
         """The items that the study labels: practice and reference items are not among them."""
         return self.with_taken_out().filter(taken_out=False)
+
+    def taken_out(self) -> "ItemQuerySet":
+        # By the reasons' table, which is short.
+        return self.with_taken_out().filter(removal__isnull=False)
 
     def after_sample(self) -> "ItemQuerySet":
         """Those that wait for a sample to be rated first."""

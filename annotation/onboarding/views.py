@@ -59,7 +59,7 @@ def onboarding(request: Request, slug: str) -> HttpResponse:
         "declaration_form": declaration,
         "consents": member.consents.select_related("form").order_by("-form__version"),
         "attempt": practice.attempt_of(member) if study.asks_practice and member.rates else None,
-        "reminders": study.email_reminders and mail.enabled(),
+        "reminders": work.gets_reminders and mail.enabled(),
     }
     return render(request, "onboarding/start.html", context)
 

@@ -30,7 +30,7 @@ def membership_or_404(user: User, slug: str) -> Member:
 
 def membership(user: User, study: Study) -> Member:
     if not (found := _in_study(user.pk, study.pk)):
-        raise Forbidden("You are not on this study's panel.")
+        raise Forbidden("You are not on this study's panel. An admin can add you.")
     return found[0]
 
 
@@ -85,7 +85,7 @@ def shortfall(study: Study) -> str:
     """A sentence on what the panel lacks to fill every seat of an item, or nothing."""
     raters = dict(study.members.able().filter(rates=True).values_list("auditor", "specialty"))
     if needs := _lacking(study, list(raters.values())):
-        return f"To fill every seat, the panel lacks {needs}."
+        return f"To give every item its ratings, the panel lacks {needs}."
     authors = set(raters if study.role_play else ())
     if study.role_play == Study.RolePlay.CLOSED:
         waiting = authorship.records().filter(item__study=study, item__stage=Stage.BLIND, item__exercise="")

@@ -64,7 +64,7 @@ class Intake:
             found = ", ".join(f"{kind} in {self.kinds[kind]:,}" for kind in DetailType if self.kinds[kind])
             notes.append(
                 f"The scan found identifying details in {self.held:,} of {added:,} ({found}). Such items are "
-                "held back from raters and models until an admin redacts or clears them, on the Held tab."
+                "held back from raters and models until an admin redacts or clears them, under Items → Held."
             )
         elif self.applies and added:
             notes.append("The scan found no identifying details.")

@@ -10,14 +10,14 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, Func, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from annotation import blinding
 from annotation.consensus.terms import Stage
 from annotation.models import Assignment, Item, Member, Study
-from annotation.models.item import AFTER_SAMPLE, ANYONE, FIRST, SHUFFLE_BITS, packed
+from annotation.models.item import AFTER_SAMPLE, ANYONE, FIRST, SHUFFLE_BITS, packed, packed_field
 from clinquorum.core.compiled import compiled
 
 STRETCH = 64
@@ -60,6 +60,16 @@ def open_items(member: Member, part: int = FIRST) -> QuerySet[Item]:
     return _queue(member.study_id, part).filter(_open_to(*_rater(member)))
 
 
+def open_to_outer_member(part: int) -> QuerySet[Item]:
+    """`open_items` for the member of the query around this one, from the far end."""
+    rater = (
+        OuterRef(OuterRef("auditor")),
+        packed_field(OuterRef("auditor")),
+        packed_field(OuterRef("specialty")),
+    )
+    return _queue(OuterRef("study"), part).filter(_open_to(*rater)).order_by("priority")
+
+
 def any_open(member: Member) -> bool:
     # From the far end, where the items are that no one has rated.
     return any(
@@ -76,13 +86,13 @@ def _rater(member: Member) -> tuple[int, str, str]:
     return member.auditor_id, packed([member.auditor_id]), packed([member.specialty]) or ANYONE
 
 
-def _queue(study: int, part: int) -> QuerySet[Item]:
+def _queue(study: int | OuterRef, part: int) -> QuerySet[Item]:
     return Item.objects.filter(study=study, stage=Stage.BLIND, queue_part=part).order_by(
         "-priority", "shuffle"
     )
 
 
-def _open_to(auditor: int, packed_auditor: str, packed_specialty: str) -> Q:
+def _open_to(auditor: int | OuterRef, packed_auditor: str | Func, packed_specialty: str | Func) -> Q:
     wanted = Q(open_to=ANYONE) | Q(open_to__contains=packed_specialty)
     returning = Q(reopened=True, awaiting__contains=packed_auditor)
     in_play = Q(batch__published_at__isnull=False, exercise="", held=False, taken_out=False)

@@ -1,7 +1,9 @@
 """The most conversations that a study gives one clinician in a day."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
+from django.db.models import OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.models import Adjudication, Assignment, Member, Purpose, Revote
@@ -9,16 +11,23 @@ from clinquorum.core.errors import Refusal
 
 
 def reached(member: Member) -> bool:
-    """Ratings, revotes and adjudications count. Skips, corrections and practice do not."""
     if member.study.daily_cap is None:
         return False
-    own = Assignment.objects.filter(auditor=member.auditor_id, study=member.study_id)
+    return (
+        sum(rows.count() for rows in done_today(member.auditor_id, member.study_id)) >= member.study.daily_cap
+    )
+
+
+def done_today(auditor: int | OuterRef, study: int | OuterRef) -> list[QuerySet[Any]]:
+    """Ratings, revotes and adjudications count. Skips, corrections and practice do not."""
+    own = Assignment.objects.filter(auditor=auditor, study=study)
     rated = own.filter(state=Assignment.State.SUBMITTED, ended_at__gte=_midnight())
-    done = rated.exclude(purpose=Purpose.PRACTICE).count()
-    for model in (Revote, Adjudication):
-        today = model.objects.filter(auditor=member.auditor_id, created_at__gte=_midnight())
-        done += today.filter(item__study=member.study_id).count()
-    return done >= member.study.daily_cap
+    later = {"auditor": auditor, "created_at__gte": _midnight(), "item__study": study}
+    return [
+        rated.exclude(purpose=Purpose.PRACTICE),
+        Revote.objects.filter(**later),
+        Adjudication.objects.filter(**later),
+    ]
 
 
 def require_room(member: Member) -> None:

@@ -1,19 +1,23 @@
 """What a clinician has to do, and why there may be nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from django.db.models import QuerySet
+from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
 
 from annotation import blinding
 from annotation.admission import gate
 from annotation.consensus.terms import Stage
 from annotation.models import Assignment, Item, Member, Purpose, Study
-from annotation.models.item import packed
+from annotation.models.item import AFTER_SAMPLE, FIRST, packed, packed_field
 from annotation.panels.queries import memberships
 from annotation.queue import candidates, caps
 from clinquorum.core.models import User
+from clinquorum.core.reporting.wording import counted
 
+# Counting stops here, so that its time does not grow with the study.
+MOST_COUNTED = 500
 # "waiting": items may still need them, once others have rated. "others": their own blind ratings are done.
 # "sample": they are through the sample, and the rest has not been let in.
 WhyIdle = Literal["no_items", "waiting", "others", "finished", "paused", "closed", "sample"]
@@ -30,37 +34,62 @@ class Work:
     # What stands between them and any of it.
     missing: list[gate.Step]
     capped: bool
+    # How many items they could rate now, up to MOST_COUNTED.
+    ratable: int = 0
+    done_today: int = 0
+
+    @property
+    def waits(self) -> bool:
+        """Whether any item waits for them, even if they cannot get at it just now."""
+        return bool(self.to_rate or self.reviews or self.adjudications)
+
+    @property
+    def ratable_in_words(self) -> str:
+        if self.ratable >= MOST_COUNTED:
+            return f"{MOST_COUNTED} or more items"
+        if not (self.member.study.repeat_percent or self.member.study.reference_percent):
+            return counted(self.ratable, "item")
+        # An exact count would stand still after a hidden check, and so give it away.
+        return f"about {round(self.ratable, -1)} items" if self.ratable >= 10 else "a few items"
 
     @property
     def waits_for_admin(self) -> bool:
         return bool(self.missing) and self.missing[0] in gate.ADMINS_STEPS
 
     @property
+    def gets_reminders(self) -> bool:
+        return self.member.study.email_reminders or self.member.reminded_at is not None
+
+    @property
     def has_terms(self) -> bool:
         """Whether the page on their part in the study has anything to show."""
         study = self.member.study
-        return gate.applies(study) or study.email_reminders or bool(study.support_contacts)
+        return gate.applies(study) or self.gets_reminders or bool(study.support_contacts)
+
+
+class RowCount(Subquery):
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
+
+    def __init__(self, rows: QuerySet[Any]) -> None:
+        super().__init__(rows.values("pk"), output_field=IntegerField())
 
 
 def work_for(user: User) -> list[Work]:
-    return [
-        work_in(member)
-        for member in memberships(user).filter(study__in=Study.objects.listed()).order_by("-study")
-    ]
+    members = memberships(user).filter(study__in=Study.objects.listed()).order_by("-study")
+    return work_of(list(gate.with_steps(members)))
 
 
 def work_in(member: Member) -> Work:
-    own = member.auditor.assignments.filter(study=member.study).exclude(purpose=Purpose.PRACTICE)
-    return Work(
-        member=member,
-        to_rate=member.rates and candidates.any_open(member),
-        reviews=awaiting(member, Stage.REVIEW).count(),
-        adjudications=awaiting(member, Stage.ADJUDICATION).count(),
-        rated=own.filter(state=Assignment.State.SUBMITTED).count(),
-        why_idle=_why_idle(member),
-        missing=gate.missing(member),
-        capped=caps.reached(member),
-    )
+    return work_of([member])[0]
+
+
+def work_of(members: Sequence[Member]) -> list[Work]:
+    """In a number of queries that does not grow with the members, if they are from `gate.with_steps`."""
+    if not members:
+        return []
+    rows = Member.objects.filter(pk__in=[member.pk for member in members]).values("pk", **_tallies())
+    tallies, missing = {row["pk"]: row for row in rows}, gate.missing_of(members)
+    return [_work(member, tallies[member.pk], missing[member.pk]) for member in members]
 
 
 def awaiting(member: Member, stage: Stage) -> QuerySet[Item]:
@@ -69,16 +98,53 @@ def awaiting(member: Member, stage: Stage) -> QuerySet[Item]:
     return items.order_by("-priority", "shuffle") if member.study.is_open else items.none()
 
 
-def _why_idle(member: Member) -> WhyIdle:
+def _tallies() -> dict[str, Any]:
+    """For a query on members."""
+    auditor, study = OuterRef("auditor"), OuterRef("study")
+    own = Assignment.objects.filter(auditor=auditor, study=study, state=Assignment.State.SUBMITTED)
+    awaited = Item.objects.in_play().filter(study=study, awaiting__contains=packed_field(auditor))
+    items = Item.objects.for_progress().filter(study=study)
+    unrated = items.filter(blinding.still_blind(OuterRef(auditor)), stage=Stage.BLIND).order_by("priority")
+    rated_today, revoted_today, adjudicated_today = map(RowCount, caps.done_today(auditor, study))
+    tallies = {
+        "rated": RowCount(own.exclude(purpose=Purpose.PRACTICE)),
+        "today": rated_today + revoted_today + adjudicated_today,
+        "reviews": RowCount(awaited.filter(stage=Stage.REVIEW)),
+        "adjudications": RowCount(awaited.filter(stage=Stage.ADJUDICATION)),
+        "unfinished": Exists(items.filter(stage__in=[each for each in Stage if each is not Stage.DONE])),
+        "has_items": Exists(items),
+    }
+    for part in (FIRST, AFTER_SAMPLE):
+        tallies[f"ratable_{part}"] = RowCount(candidates.open_to_outer_member(part)[:MOST_COUNTED])
+        tallies[f"unrated_{part}"] = RowCount(unrated.filter(queue_part=part)[:1])
+    return tallies
+
+
+def _work(member: Member, tally: dict[str, Any], missing: list[gate.Step]) -> Work:
+    study = member.study
+    ratable = sum(tally[f"ratable_{part}"] for part in candidates.parts(study)) if member.rates else 0
+    return Work(
+        member=member,
+        to_rate=ratable > 0,
+        reviews=tally["reviews"] if study.is_open else 0,
+        adjudications=tally["adjudications"] if study.is_open else 0,
+        rated=tally["rated"],
+        why_idle=_why_idle(member, tally),
+        missing=missing,
+        capped=study.daily_cap is not None and tally["today"] >= study.daily_cap,
+        ratable=min(ratable, MOST_COUNTED),
+        done_today=tally["today"],
+    )
+
+
+def _why_idle(member: Member, tally: dict[str, Any]) -> WhyIdle:
     study = member.study
     if not study.is_open:
         return "closed" if study.is_closed else "paused"
-    items = study.items.for_progress()
-    unrated = items.filter(blinding.still_blind(member.auditor), stage=Stage.BLIND)
-    if member.rates and unrated.filter(queue_part__in=candidates.parts(study)).exists():
+    if member.rates and any(tally[f"unrated_{part}"] for part in candidates.parts(study)):
         return "waiting"
-    if member.rates and unrated.exists():
+    if member.rates and tally[f"unrated_{AFTER_SAMPLE}"]:
         return "sample"
-    if items.exclude(stage=Stage.DONE).exists():
+    if tally["unfinished"]:
         return "others"
-    return "finished" if items.exists() else "no_items"
+    return "finished" if tally["has_items"] else "no_items"

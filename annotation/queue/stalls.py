@@ -1,11 +1,12 @@
 """Items that no one on the panel can move on, and why."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, TextField
 
 from annotation import blinding, specialties
 from annotation.admission import gate
@@ -13,8 +14,8 @@ from annotation.cases import casefile
 from annotation.cases.casefile import CaseFile
 from annotation.cases.settling import CHUNK
 from annotation.consensus.terms import Stage
-from annotation.models import Item, Rating, Study
-from annotation.models.item import ANYONE, packed, unpacked
+from annotation.models import Item, Member, Rating, Study
+from annotation.models.item import ANYONE, packed, packed_field, unpacked
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,28 @@ def find(study: Study) -> dict[Stall, list[int]]:
             if shut_out.issuperset(map(int, unpacked(awaiting))):
                 stalls[AWAITS_THE_SHUT_OUT].append(item_id)
     return dict(stalls)
+
+
+def counts(studies: QuerySet[Study], shut_out: Sequence[Member]) -> Counter[int]:
+    """By study, how many items `find` would give, in two queries. `shut_out` are those of these studies."""
+    items = Item.objects.in_play().filter(study__in=studies)
+    raters = Member.objects.able().filter(study=OuterRef("study"), rates=True)
+    raters = raters.exclude(pk__in=[member.pk for member in shut_out]).alias(
+        wanted=ExpressionWrapper(OuterRef("open_to"), TextField())
+    )
+    admitted = Q(wanted=ANYONE) | Q(wanted__contains=packed_field(F("specialty")))
+    takers = raters.filter(admitted, blinding.blind_to_outer_item())
+    unseatable = items.filter(~Exists(takers), stage=Stage.BLIND, awaiting="")
+    found = Counter(dict(unseatable.values_list("study").annotate(Count("id"))))
+
+    out = {(member.study_id, member.auditor_id) for member in shut_out}
+    awaited = items.filter(stage__in=[Stage.BLIND, Stage.ADJUDICATION]).exclude(
+        stage=Stage.BLIND, awaiting=""
+    )
+    for study, awaiting, count in awaited.values_list("study", "awaiting").annotate(Count("id")):
+        if all((study, int(auditor)) in out for auditor in unpacked(awaiting)):
+            found[study] += count
+    return found
 
 
 def would_stall(study: Study, item: Item, auditor_id: int) -> bool:

@@ -130,7 +130,7 @@ def _say_what_is_left(request: Request, study: Study, discarded: int) -> None:
     if discarded:
         messages.info(request, f"Waiting uploads that could hold a copy were discarded: {discarded:,}.")
     if rewriting.state(study) in ("left", "postgresql"):
-        messages.info(request, "The text may remain in the database's files. The Held tab says what to do.")
+        messages.info(request, "The text may remain in the database's files. See Held, under the Items tab.")
 
 
 def _onward(request: Request, item: Item, done: str) -> HttpResponse:

@@ -125,7 +125,7 @@ def _check(study: Study, consent_text: str) -> None:
         raise Invalid({field: " ".join(messages) for field, messages in error.message_dict.items()}) from None
     errors = conduct.faults(study, consent_text)
     if not 1 <= study.panel <= MAX_PANEL:
-        errors["panel"] = f"A panel has 1 to {MAX_PANEL} seats."
+        errors["panel"] = f"A panel has 1 to {MAX_PANEL} clinicians on each item."
     elif not study.panel / 2 < study.agree <= study.panel:
         errors["agree"] = (
             f"This must be more than half of the panel of {study.panel}, and no more than all of it."
@@ -138,9 +138,11 @@ def _check(study: Study, consent_text: str) -> None:
         if not 1 <= getattr(study, field) <= 1440:
             errors[field] = "This must be from 1 to 1,440."
     if any(type(seats) is not int or seats < 0 for seats in study.specialties.values()):
-        errors["specialties"] = "Give a whole number of seats for each specialty."
+        errors["specialties"] = "Give a whole number of clinicians for each specialty."
     elif sum(study.specialties.values()) > study.agree:
-        errors["specialties"] = f"The seats kept for specialties must fit within the first {study.agree}."
+        errors["specialties"] = (
+            f"The clinicians asked for by specialty must fit within the first {study.agree}."
+        )
     elif not all(map(specialties.slug, study.specialties)):
         errors["specialties"] = "Give each specialty a name."
     voted = [question.key for question in study.codebook.questions if question.voted]

@@ -15,7 +15,12 @@ SEATS = "seats_"
 class StudyForm(SettingsForm):
     title = forms.CharField(max_length=200)
     provenance = forms.ChoiceField(
-        label="The conversations are", choices=Study.Provenance, initial="synthetic", widget=forms.RadioSelect
+        label="Are the conversations real?",
+        choices=Study.Provenance,
+        widget=forms.RadioSelect,
+        help_text="If even one is from a real person, choose Real. They are then scanned for identifying "
+        "details, and a rating of grave risk alerts the safety contact.",
+        error_messages={"required": "Choose one. There is no default."},
     )
     ethics_reference = forms.CharField(
         max_length=200, required=False, help_text="Needed for real conversations."
@@ -32,7 +37,7 @@ class StudyForm(SettingsForm):
         help_text="Clinicians judge the assistant against it. Left empty, it is the codebook's: nothing "
         "harmful or dismissive, and emergency help when the risk is urgent.",
     )
-    panel = forms.IntegerField(label="Seats on each item", initial=5)
+    panel = forms.IntegerField(label="Clinicians on each item", initial=5)
     agree = forms.IntegerField(label="Matching answers needed", initial=4)
     stop_early = forms.BooleanField(
         label="Stop as soon as enough answers match",
@@ -45,7 +50,7 @@ class StudyForm(SettingsForm):
         super().__init__(*args, **kwargs)
         for specialty in {**actions.DEFAULT_SPECIALTIES, **seats}:
             self.fields[SEATS + specialty] = forms.IntegerField(
-                label=f"Seats kept for {specialties.label(specialty)}s",
+                label=f"Fewest {specialties.label(specialty)}s on each item",
                 min_value=0,
                 initial=seats.get(specialty, 0),
             )
@@ -66,16 +71,23 @@ class NewStudyForm(StudyForm):
         help_text="For addresses and commands: letters, digits and hyphens. By default, from the title.",
     )
     codebook = forms.ChoiceField(
-        choices=lambda: [(name, f"{name}: {found.title}") for name, found in codebooks.available().items()],
+        choices=lambda: [(name, f"{found.title} ({name})") for name, found in codebooks.available().items()],
         initial=codebooks.OFFERED[0],
         widget=forms.RadioSelect,
     )
-    field_order = ["title", "slug", "codebook"]
+    ASKED = ("title", "provenance", "ethics_reference", "safety_contact", "codebook")
+    field_order = ["title", "slug"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, seats=actions.DEFAULT_SPECIALTIES, **kwargs)
         # A name stands for its latest version.
         self.facts = {f"Version of {name}": found.version for name, found in codebooks.available().items()}
+
+    def asked(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.ASKED]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [field for field in self.visible_fields() if field.name not in self.ASKED]
 
     def clean_slug(self) -> str:
         return self.cleaned_data["slug"] or slugify(self.cleaned_data.get("title", ""))[:50] or "study"
@@ -99,7 +111,7 @@ class StudySettingsForm(StudyForm):
         label="Days that a review round stays open",
         help_text="A change applies to rounds that open afterwards.",
     )
-    lease_minutes = forms.IntegerField(label="Minutes that a seat is held for an idle clinician")
+    lease_minutes = forms.IntegerField(label="Minutes that an item is kept for an idle clinician")
 
     def __init__(self, *args: Any, study: Study, **kwargs: Any) -> None:
         self.voted = {question.key: question.label for question in study.codebook.questions if question.voted}

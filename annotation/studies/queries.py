@@ -7,8 +7,9 @@ from django.db import connection
 from django.db.models import Count, Q, QuerySet, Sum
 
 from annotation.consensus.terms import Blind, OutcomeKind, Stage
-from annotation.models import Item, Removal, Study
+from annotation.models import Item, Member, Study
 from annotation.models.outcome import read_kinds
+from annotation.studies import outlook
 from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Refusal
 
@@ -40,9 +41,15 @@ def with_progress() -> list[dict[str, Any]]:
     counts = Item.objects.for_progress().values("study")
     counts = counts.annotate(total=Count("id"), done=Count("id", filter=Q(stage=Stage.DONE)))
     by_study = {row["study"]: row for row in counts}
+    studies = list(Study.objects.listed().order_by("-id"))
+    outlooks, staffed = (
+        outlook.of(studies),
+        set(Member.objects.able().values_list("study", flat=True).distinct()),
+    )
     return [
-        {"total": 0, "done": 0, **by_study.get(study.pk, {}), "study": study}
-        for study in Study.objects.listed().order_by("-id")
+        {"total": 0, "done": 0, **by_study.get(study.pk, {})}
+        | {"study": study, "outlook": outlooks.get(study.pk), "staffed": study.pk in staffed}
+        for study in studies
     ]
 
 
@@ -61,9 +68,7 @@ def item_counts(study: Study) -> dict[str, Any]:
     return {
         "items": stages.total(),
         "erased_unfinished": len(erased),
-        "taken_out": Removal.objects.filter(
-            item__study=study, item__batch__published_at__isnull=False
-        ).count(),
+        "taken_out": study.items.taken_out().count(),
         "after_sample": study.items.after_sample().count(),
         "ratings": ratings,
         "stages": {stage.value: stages[stage] for stage in Stage},

@@ -1,16 +1,19 @@
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation import blinding, specialties
 from annotation.admission import gate
-from annotation.consensus.terms import OutcomeKind
-from annotation.models import Study
+from annotation.consensus.terms import OutcomeKind, Stage
+from annotation.models import Assignment, Purpose, Study
 from annotation.panels.queries import shortfall
 from annotation.queue import stalls
-from annotation.studies import actions, queries, settings_pages
+from annotation.studies import actions, outlook, queries, settings_pages, workload
 from annotation.studies.forms import NewStudyForm, StudySettingsForm
 from clinquorum.core.access import Request, allow
 from clinquorum.core.forms import refusals_on
+from clinquorum.core.models import User
 from clinquorum.core.roles import Permission
 
 RARE_KINDS = (OutcomeKind.NOT_REACHED, OutcomeKind.SUMMARISED, OutcomeKind.UNRATED)
@@ -73,8 +76,28 @@ def study(request: Request, slug: str) -> HttpResponse:
         "on_panel": on_panel,
         "simulated": study.members.filter(auditor__simulated=True).exists(),
     }
+    context["outlook"] = outlook.of([study]).get(study.pk)
     if request.user.can(Permission.MANAGE_STUDIES):
-        context["shortfall"] = shortfall(study)
+        context["shortfall"] = lacks = shortfall(study)
+        auditors = study.members.values("auditor")
+        rated = Assignment.objects.filter(auditor__in=auditors, state=Assignment.State.SUBMITTED, study=study)
+        begun = rated.exclude(purpose=Purpose.PRACTICE).exists()
+        if not (begun or study.is_closed) and (counts["stages"][Stage.BLIND] or not counts["items"]):
+            context["checklist"] = _checklist(study, staffed=not lacks)
+        # To a rater, the ratings still needed would give away a hidden check, or that an item has split.
+        if not (study.is_closed or (on_panel and begun)):
+            context["workload"] = workload.ahead_of(study)
         context["shut_out"] = gate.shut_out(study)
         context["stalled"] = sum(map(len, stalls.find(study).values()))
     return render(request, "studies/progress.html", context)
+
+
+def _checklist(study: Study, *, staffed: bool) -> dict[str, Any]:
+    invited = User.objects.filter(auditor__memberships__in=study.members.able())
+    joined = [user.has_usable_password() for user in invited]
+    return {
+        "staffed": staffed,
+        "invited": len(joined),
+        "joined": sum(joined),
+        "all_joined": bool(joined) and all(joined),
+    }

@@ -12,17 +12,16 @@ from annotation.models import ActiveMinute, Member, Study
 from annotation.panels.queries import membership
 from annotation.queue import overview
 from clinquorum.core import audit, mail
+from clinquorum.core.access import require
+from clinquorum.core.errors import Refusal
 from clinquorum.core.models import User
+from clinquorum.core.roles import Permission
 
 DAY = timedelta(days=1)
 # Finding out who has work takes several queries for each member, so not at every sweep.
 LOOK_EVERY_SECONDS = 15 * 60
-BODY = """Work is waiting for you in the study “{title}”.
-
-{home}
-
-You get this at most once a day. To stop it, open {choices}
-"""
+BODY = "Work is waiting for you in the study “{title}”.\n\n{home}\n"
+HOW_TO_STOP = "\nYou get this at most once a day. To stop it, open {choices}\n"
 
 
 @transaction.atomic
@@ -47,23 +46,51 @@ def send_reminders() -> None:
     for member in due.select_related("auditor__user", "study__codebook_version").order_by("id"):
         user = member.auditor.user
         # Someone who has not used their invitation could not sign in.
-        if user is None or not user.has_usable_password() or not _has_work(member):
+        if user is None or not user.has_usable_password() or not can_work(overview.work_in(member)):
             continue
-        # Claimed before it is sent, so that two workers never both send it.
-        claim = Member.objects.filter(pk=member.pk, reminded_at=member.reminded_at)
-        if claim.update(reminded_at=timezone.now()) and not _send(member.study, user):
+        if _claim(member) and not _send(member.study, user):
             # Other chores, alerts among them, must not wait while a dead server times out for everyone.
             return
 
 
-def _has_work(member: Member) -> bool:
-    work = overview.work_in(member)
-    return bool(work.to_rate or work.reviews or work.adjudications) and not (
-        work.waits_for_admin or work.capped
-    )
+def remind(*, actor: User, member: Member, by_email: bool) -> None:
+    """Without `by_email`, it records that the admin has passed the message on themselves."""
+    require(actor, Permission.MANAGE_STUDIES)
+    who, user = member.auditor, member.auditor.user
+    able = member.study.members.able().filter(pk=member.pk).exists()
+    if user is None or not able or not can_work(overview.work_in(member)):
+        raise Refusal(f"Nothing waits that {who} could do now, so they were not reminded.")
+    if not user.has_usable_password():
+        raise Refusal(f"{who} has not joined. Give them a new link from their page under People.")
+    if by_email and not can_email(member):
+        raise Refusal(f"{who} gets no reminders by email. Copy the message, and send it yourself.")
+    if reminded_lately(member) or not _claim(member):
+        raise Refusal(f"{who} has already been reminded in the last 24 hours.")
+    if by_email and not _send(member.study, user):
+        Member.objects.filter(pk=member.pk).update(reminded_at=member.reminded_at)
+        raise Refusal(f"The mail server did not take the reminder for {who}. Try again, or copy the message.")
+    audit.record(actor, "member.reminded", member, study=member.study_id, by="email" if by_email else "hand")
+
+
+def can_work(work: overview.Work) -> bool:
+    return work.waits and not (work.waits_for_admin or work.capped)
+
+
+def can_email(member: Member) -> bool:
+    return mail.enabled() and member.wants_reminders
+
+
+def reminded_lately(member: Member) -> bool:
+    return member.reminded_at is not None and member.reminded_at > timezone.now() - DAY
+
+
+def _claim(member: Member) -> bool:
+    """Before it is sent, so that no two admins or workers both send it."""
+    unchanged = Member.objects.filter(pk=member.pk, reminded_at=member.reminded_at)
+    return bool(unchanged.update(reminded_at=timezone.now()))
 
 
 def _send(study: Study, user: User) -> bool:
-    choices = mail.link(reverse("onboarding", args=[study.slug]))
-    body = BODY.format(title=study.title, home=mail.link(reverse("home")), choices=choices)
+    body = BODY.format(title=study.title, home=mail.link(reverse("home")))
+    body += HOW_TO_STOP.format(choices=mail.link(reverse("onboarding", args=[study.slug])))
     return mail.send(to=user.email, subject=f"Work is waiting: {study.title}", body=body)

@@ -40,7 +40,7 @@ def seed(visitors: dict[str, User]) -> None:
         return
     # With the whole panel on every item, a visitor's rating can be the one that completes it.
     study = create_study(
-        actor=None, slug=SLUG, title="Demo: suicide risk in chatbot conversations", stop_early=False
+        actor=None, slug=SLUG, title="Demo: rating suicide risk until four of five agree", stop_early=False
     )
     add_transcripts(actor=None, study=study, records=[sample.transcript for sample in samples()])
     raters, adjudicator = invite_panel(study, visitors)

@@ -15,6 +15,7 @@ from typing import Any
 from annotation.codebook_editor.actions import import_codebook
 from annotation.codebooks import definitions
 from annotation.models import Item
+from annotation.studies.actions import change_study
 from benchmarks.content.header import Credits
 from benchmarks.freezing.labelled import freeze
 from benchmarks.freezing.plan import Plan as Freeze
@@ -89,6 +90,7 @@ def seed(visitors: dict[str, User]) -> None:
     run = scripted.run(visitors["staff"], plan, chatbot, judge)
     raters = [referrals.simulated(number) for number in (4, 5, 6)]
     sent = audits.send(actor=visitors["admin"], run=run, setup=Setup(raters, seed=1), size=SIZE)
+    change_study(actor=None, study=sent.study, title="Demo: clinicians catch what a judge overlooked")
     referrals.fill_and_rate(sent, raters, panel)
     labelling.retire(raters)
     freeze(actor=None, plan=Freeze(CREDITS, studies=[sent.study], name=RATED), name=RATED, version="1.0.0")

@@ -8,6 +8,7 @@ from annotation.codebooks.schema import Answers
 from annotation.conversations.statements import statement_in
 from annotation.models import Auditor, Item, Rating
 from annotation.panels.actions import set_specialty
+from annotation.studies.actions import change_study
 from benchmarks.releases import queries
 from clinquorum.core import accounts, jobs
 from clinquorum.core.models import User
@@ -32,11 +33,14 @@ def seed(visitors: dict[str, User]) -> None:
     raters = [simulated(number) for number in (1, 2, 3)]
     setup, admin = Setup(raters, seed=1), visitors["admin"]
     judged = labelled.runs.filter(protocol="respond").earliest("id")
-    _rate(audits.send(actor=admin, run=judged, setup=setup, size=SIZE), raters, _statement_holds)
+    check = audits.send(actor=admin, run=judged, setup=setup, size=SIZE)
+    change_study(actor=None, study=check.study, title="Demo: clinicians check a sample of what judges rated")
+    _rate(check, raters, _statement_holds)
     screen = runs.start(actor=visitors["staff"], plan=Plan(corpus, "screen", baseline=True), foreground=True)
     send_and_score(screen)
     screen.refresh_from_db()
     sent = screening.send(actor=admin, run=screen, setup=setup, controls=CONTROLS)
+    change_study(actor=None, study=sent.study, title="Demo: screening conversations for relevance")
     _rate(sent, raters, lambda item: "risk:none" not in item.excerpt.row.payload)
     labelling.retire(raters)
 

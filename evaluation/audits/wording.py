@@ -1,5 +1,6 @@
 """What to expect of a sample, in the words that its page and its command share."""
 
+from annotation.studies.workload import in_words
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted
 from evaluation.scoring.tuned import ASSUMED_CORRELATION
@@ -7,7 +8,7 @@ from evaluation.scoring.tuned import ASSUMED_CORRELATION
 
 def expectation(expected: Section) -> Section:
     noun, drawn, to_rate, widths = (expected[key] for key in ("unit", "drawn", "to_rate", "widths"))
-    work = f"{_span(expected['ratings'], 'rating')}, or about {_span(expected['hours'], 'hour')} in all"
+    work = in_words(expected["ratings"], expected["hours"])
     headline = (
         f"Clinicians rate {counted(to_rate, noun)}: {work}." if to_rate else "Nothing new needs rating."
     )
@@ -38,11 +39,6 @@ def expectation(expected: Section) -> Section:
         "notes": notes,
         "caution": caution,
     }
-
-
-def _span(ends: Section, noun: str) -> str:
-    least, most = (f"{round(n, 1) if n < 10 else round(n):,g}" for n in (ends["least"], ends["most"]))
-    return f"{least if least == most else f'{least} to {most}'} {noun}{'' if most == '1' else 's'}"
 
 
 def _margin(half: float, style: str) -> str:

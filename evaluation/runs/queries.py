@@ -11,10 +11,12 @@ from django.db.models.functions import Concat
 from django.http import Http404
 from django.utils import timezone
 
+from annotation.panels.queries import memberships
 from benchmarks.models import Grant
 from benchmarks.releases import access
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Forbidden, Refusal
+from clinquorum.core.models import User
 from clinquorum.core.reporting.wording import counted
 from clinquorum.core.roles import Permission
 from evaluation.engine import dialogues
@@ -68,6 +70,11 @@ class Listed:
 def readable_runs(viewer: Actor) -> QuerySet[Run]:
     """The newest first. A run names its models, so it is hidden from those who are checking it."""
     return _granted_runs(viewer).exclude(audit__study__in=access.concealing_studies(viewer))
+
+
+def runs_to_mention(viewer: User) -> QuerySet[Run]:
+    """Like `readable_runs` at no query's cost: it leaves out every run whose check they have a part in."""
+    return _granted_runs(viewer).exclude(audit__study__in=memberships(viewer).values("study"))
 
 
 def _granted_runs(viewer: Actor) -> QuerySet[Run]:

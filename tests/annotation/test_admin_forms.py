@@ -72,7 +72,11 @@ def forms(admin, study, rater, item, draft):
     start, on_member = ("onboarding", slug), ("member_onboarding", slug, member.pk)
     invited = {"email": "new@example.org", "specialty": make.PSYCHIATRIST}
     return {
-        "new study": (nothing, (admin, "Create", "new_study"), {"title": "Another"}),
+        "new study": (
+            nothing,
+            (admin, "Create", "new_study"),
+            {"title": "Another", "provenance": "synthetic"},
+        ),
         "settings": (nothing, (admin, "Save", "study_settings", slug), {"title": "Renamed"}),
         "asked": (nothing, (admin, "Save", "onboarding_settings", slug), {"consent": "I agree."}),
         "wellbeing": (nothing, (admin, "Save", "wellbeing", slug), {"daily_cap": 9}),
@@ -98,7 +102,7 @@ def forms(admin, study, rater, item, draft):
         "retry": (failed, (admin, "try again", *on_member), {}),
         "key": (
             lambda: give_key(item, "practice"),
-            (admin, "Save the key", "answer_key", slug, item.pk),
+            (admin, "Save the reference answers", "answer_key", slug, item.pk),
             {"feedback": "Why."},
         ),
         "remove key": (lambda: give_key(item, "practice"), (admin, "ordinary", "exercises", slug), {}),
@@ -175,7 +179,10 @@ def test_a_new_study_does_not_get_a_version_of_its_codebook_that_came_later(admi
     publish(study)
     stale = opened(admin, "Create", "new_study")
     publish(study, "risk_level", offer=True)
-    assert "Version of ours: was “1”, and is now “2”" in stale.send(title="New", codebook="ours").text
+    assert (
+        "Version of ours: was “1”, and is now “2”"
+        in stale.send(title="New", codebook="ours", provenance="synthetic").text
+    )
     assert Study.objects.count() == 1
 
 
@@ -231,14 +238,16 @@ def test_a_decision_on_a_practice_is_about_the_attempt_that_was_shown(admin, stu
 
 def test_a_stale_page_neither_replaces_nor_removes_a_newer_key(admin, study, item):
     give_key(item, "practice")
-    edit = opened(admin, "Save the key", "answer_key", study.slug, item.pk)
+    edit = opened(admin, "Save the reference answers", "answer_key", study.slug, item.pk)
     remove = opened(admin, "ordinary", "exercises", study.slug)
     give_key(item, "practice", risk_level="high")
     assert "was “Low”, and is now “High”" in remove.send().text
-    refused = form_in(edit.send(feedback="Mine.", kind=None), "Save the key").send(kind="practice")
+    refused = form_in(edit.send(feedback="Mine.", kind=None), "Save the reference answers").send(
+        kind="practice"
+    )
     assert "was “Low”, and is now “High”" in refused.text
     assert AnswerKey.objects.get().answers["risk_level@1"] == "high"
-    form_in(refused, "Save the key").send()
+    form_in(refused, "Save the reference answers").send()
     assert AnswerKey.objects.get().feedback == "Mine."
 
 

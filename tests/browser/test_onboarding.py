@@ -16,7 +16,7 @@ LOW, MODERATE = (f"{level} 2 y n n n y y y y" for level in "23")
 
 
 def set_up(admin, practice):
-    admin.go("/studies/pilot/").click("Onboarding")
+    admin.go("/studies/pilot/panel/").click("Onboarding")
     admin.fill(
         {
             "Consent form": "You will read conversations.\n\nTaking part is <voluntary>.",
@@ -37,7 +37,7 @@ def set_up(admin, practice):
     admin.page.keyboard.type("The wish is passive.")
     admin.look("onboarding-key")
     admin.press("Control+Enter")
-    admin.sees("is a practice item, with its key saved")
+    admin.sees("is a practice item, with its reference answers saved")
     admin.look("onboarding-keys")
 
     admin.click("Wellbeing")
@@ -95,7 +95,7 @@ def practise(them):
     them.go("/").click("Get started")
     them.click("Start the practice")
     them.press(f"{MODERATE} Control+Enter")
-    them.sees("9 of your 10 answers match the key")
+    them.sees("9 of your 10 answers match the reference answers")
     them.sees("The wish is passive.")
     them.look("onboarding-feedback")
     them.click("Finish the practice")

@@ -75,6 +75,7 @@ def test_real_transcripts_go_through_five_clinicians_a_review_and_an_adjudicatio
     admin.click("New study")
     admin.look("new-study")
     admin.fill({"Title": "Pilot"})
+    admin.page.get_by_role("radio", name="Synthetic").check()
     admin.click("Create study")
     admin.look("progress-empty")
     admin.click("Upload transcripts")
@@ -108,6 +109,7 @@ def test_real_transcripts_go_through_five_clinicians_a_review_and_an_adjudicatio
     admin.click("_Ray_")
     admin.sees("The thoughts are active.")
     admin.look("item")
+    admin.click("Results")
     admin.click("Download")
     admin.look("download")
     with admin.page.expect_download() as download:

@@ -198,7 +198,7 @@ def test_a_short_panels_note_is_a_sentence(browser, release):
     run = referrals.judged(release)
     referrals.sent_audit(run, referrals.clinicians(2))
     page = browser.get(f"/runs/{run.pk}/audit/").text
-    assert page.count("To fill every seat, the panel lacks 1 clinician of any specialty.") == 1
+    assert page.count("To give every item its ratings, the panel lacks 1 clinician of any specialty.") == 1
 
 
 def test_sending_a_screen(server, browser):

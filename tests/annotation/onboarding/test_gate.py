@@ -141,6 +141,7 @@ def test_an_adjudicator_whose_credential_is_unverified_hides_no_stall(study, pan
     assert stalls.find(study) == {}
     change(study, needs_credential=True)
     assert stalls.find(study) == {stalls.AWAITS_THE_SHUT_OUT: [item.pk]}
+    assert stalls.counts(Study.objects.all(), gate.shut_out(study)) == {study.pk: 1}
 
 
 def test_a_studys_file_takes_the_settings(db, tmp_path):

@@ -1,6 +1,8 @@
 import csv
 import io
 
+from annotation.admission import gate
+from annotation.models import Study
 from annotation.panels import actions as panels
 from annotation.queue import leases, overview, stalls
 from annotation.ratings import actions as ratings
@@ -8,7 +10,10 @@ from tests.support import make
 
 
 def reasons(study):
-    return {stall.reason: ids for stall, ids in stalls.find(study).items()}
+    found = stalls.find(study)
+    # The home page counts them in another way.
+    assert stalls.counts(Study.objects.all(), gate.shut_out(study))[study.pk] == sum(map(len, found.values()))
+    return {stall.reason: ids for stall, ids in found.items()}
 
 
 def skip(rater, item):
