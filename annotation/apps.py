@@ -8,7 +8,10 @@ class AnnotationConfig(AppConfig):
     def ready(self) -> None:
         from annotation.panels.actions import follow_access_change
         from annotation.search import index
-        from clinquorum.core import accounts
+        from annotation.studies import people
+        from clinquorum.core import accounts, letters
 
         accounts.after_access_change.append(follow_access_change)
+        accounts.after_email_change.append(people.follow_email_change)
+        letters.parts_of.append(people.parts_of)
         post_migrate.connect(index.install, sender=self)

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from annotation.adjudication import views as adjudication
-from annotation.items import sample_views
+from annotation.items import pseudonyms, sample_views
 from annotation.items import views as items
 from annotation.lifecycle import views as lifecycle
 from annotation.queue import views as queue
@@ -26,6 +26,7 @@ study_patterns = [
     path("items/<int:item_id>/", items.item, name="item"),
     path("items/<int:item_id>/take-out/", items.take_out, name="take_out"),
     path("download/", items.download_page, name="download_page"),
+    path("download/who/", pseudonyms.pseudonyms, name="pseudonyms"),
     path("download/<str:name>", items.download, name="download"),
     path("held/", redaction.held, name="held"),
     path("held/<uuid:handle>/", redaction.held_item, name="held_item"),

@@ -108,6 +108,7 @@ MOVES: dict[str, str] = {
     "clinquorum.core.tables": "clinquorum.core.files.toml",
     "clinquorum.core.views.errors": "clinquorum.core.error_pages",
     "clinquorum.ops.backups.layout:Table": "clinquorum.ops.backups.layout:SavedRows",
+    "clinquorum.core.views.audit_log": "clinquorum.ops.audit_log.views",
     "evaluation.audits.agreement": "evaluation.results.audit.agreement",
     "evaluation.audits.answers": "evaluation.results.audit.answers",
     "evaluation.audits.marks": "evaluation.results.audit.marks",

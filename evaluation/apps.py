@@ -12,8 +12,12 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation.panels import actions
+        from benchmarks.models import SafetyContact
+        from clinquorum.core import accounts
 
         actions.before_joining.append(_check_grant)
+        # A study that is made from a run takes its safety contact from the release.
+        accounts.after_email_change.append(SafetyContact.follow_email_change)
 
 
 def _check_grant(study: "Study", person: "User") -> None:

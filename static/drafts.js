@@ -8,7 +8,15 @@ const PAUSE_MS = 500;
 const RETRY_MS = 4000;
 const RENEW_MS = 60000;
 const FIELDS = "#answers :is([type=radio], [type=checkbox], textarea), input[name^=q-], input[name=evidence]";
-const UNREACHABLE = "the server cannot be reached.";
+// For a reply that gives no reason of its own.
+const CAUSES = {
+  0: "the server cannot be reached.",
+  400: "the server could not read the form. Shorten any very long text, or reload the page.",
+  403: "you no longer have access to this. Ask your admin.",
+  404: "this item is no longer open to you. It may have been removed, or you may have left the panel.",
+  413: "the text is too long.",
+  429: "the server is too busy just now.",
+};
 
 let form, drawn, timer, sending, unsent, keptHere, active, submitFailed;
 
@@ -46,7 +54,7 @@ function failed(what, status, cause) {
     const link = { href: form.dataset.signIn, textContent: "Sign in again" };
     trouble(`${what}: you are signed out. ${kept}`, keptHere === false ? { ...link, target: "_blank" } : link);
   } else {
-    trouble(`${what}: ${cause ?? (status ? "the server did not accept it." : UNREACHABLE)} ${kept}`);
+    trouble(`${what}: ${cause ?? CAUSES[status] ?? `the server has a fault (error ${status}).`} ${kept}`);
   }
 }
 
@@ -81,7 +89,7 @@ async function send() {
   const sent = typed(screen);
   const seen = hidden("seen").value;
   let status = 0;
-  let receipt;
+  let receipt, cause;
   sending = true;
   try {
     const response = await fetch(screen.dataset.draftUrl, {
@@ -92,13 +100,14 @@ async function send() {
     });
     status = response.status;
     if (response.ok) receipt = await response.json();
+    else if (response.headers.get("Content-Type")?.startsWith("text/plain")) cause = await response.text();
   } catch {
     status = 0;
   }
   sending = false;
   if (screen !== form) return;
   if (!receipt) {
-    if (!submitFailed) failed(unsent ? "Your draft is not saved" : "Your seat could not be renewed", status);
+    if (!submitFailed) failed(unsent ? "Your draft is not saved" : "This item could not be kept for you", status, cause);
     return schedule(RETRY_MS);
   }
   const current = seen === hidden("seen").value;

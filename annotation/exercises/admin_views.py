@@ -80,7 +80,7 @@ def answer_key(request: Request, slug: str, item_id: int) -> HttpResponse:
             messages.warning(request, changed.for_a_page)
         return redirect("exercises", slug)
     if item.held:
-        raise Refusal("This item is being held back, so its key cannot be opened.")
+        raise Refusal("This item is being held back, so its reference answers cannot be opened.")
     if request.method != "POST":
         return screen(
             request, "exercises/key.html", _context(request, study, item, **_stored(request, study, item))
@@ -102,9 +102,11 @@ def answer_key(request: Request, slug: str, item_id: int) -> HttpResponse:
             context["shown"] = stamp or ""
         return again(request, "exercises/key.html", "exercises/key_answers.html", context)
     if changed_key:
-        messages.success(request, f"{item.external_id} is a {typed['kind']} item, with its key saved.")
+        messages.success(
+            request, f"{item.external_id} is a {typed['kind']} item, with its reference answers saved."
+        )
     else:
-        messages.info(request, f"{item.external_id} already had this key, so nothing was changed.")
+        messages.info(request, f"{item.external_id} already had these answers, so nothing was changed.")
     return leave(request, reverse("exercises", args=[slug]), saved=True)
 
 
@@ -138,7 +140,7 @@ def _context(
         **about,
         "study": study,
         "item": item,
-        "heading": f"Answer key for {item.external_id}",
+        "heading": f"Reference answers for {item.external_id}",
         "url": request.path,
         "turns": turns.turns(item.conversation.messages),
         "questions": asked,

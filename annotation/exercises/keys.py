@@ -108,7 +108,7 @@ def set_key(
     require(actor, Permission.MANAGE_STUDIES)
     item = casefile.lock(study, item.pk).item
     if item.held or item.taken_out:
-        raise Refusal("This item is being held back or taken out, so it cannot be given a key.")
+        raise Refusal("This item is being held back or taken out, so it cannot be given reference answers.")
     if not item.exercise and not Item.objects.filter(CAN_BE_SET_ASIDE, pk=item.pk).exists():
         raise Refusal("Clinicians have begun to rate this item. Choose an unrated or a finished one.")
     cleaned, feedback = _checked(study, item, kind, answers, feedback)

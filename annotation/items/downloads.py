@@ -10,6 +10,7 @@ from annotation.cases.casefile import CaseFile
 from annotation.codebooks.schema import Question
 from annotation.consensus.terms import Stage
 from annotation.conversations import passages
+from annotation.items.pseudonyms import pseudonym
 from annotation.models import Adjudication, Auditor, Purpose, Rating, Study
 from annotation.models.rating import Answered
 from annotation.readers import rendering
@@ -68,7 +69,7 @@ def votes_csv(actor: Actor, study: Study) -> Iterator[str]:
                         *marks.values(),
                     )
                     for turn, part in _by_turn(case, questions.get(key), value):
-                        cells = (id, f"auditor-{row.auditor_id}", names.get(key, key), _as_cell(part), *about)
+                        cells = (id, pseudonym(row.auditor_id), names.get(key, key), _as_cell(part), *about)
                         yield (*cells, turn) if with_turns else cells
 
     return spreadsheets.csv_lines(table())

@@ -17,13 +17,14 @@ from annotation.models.outcome import Outcome, Outcomes
 from annotation.models.profile import Profile
 from annotation.models.rating import Note, Purpose, Rating
 from annotation.models.removal import Removal
-from annotation.models.safety import Alert, FormerText, Hold
+from annotation.models.safety import Alert, AlertEntry, FormerText, Hold
 from annotation.models.study import Study
 
 __all__ = [
     "ActiveMinute",
     "Adjudication",
     "Alert",
+    "AlertEntry",
     "AnswerKey",
     "Assignment",
     "Auditor",

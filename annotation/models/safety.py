@@ -3,6 +3,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.models.item import Item
+from annotation.models.rating import Note
+from clinquorum.core import triggers
 from clinquorum.core.models import User
 
 
@@ -74,3 +76,17 @@ class Alert(models.Model):
         indexes = [
             models.Index(fields=["email_due"], condition=Q(acknowledged_at=None), name="standing_alerts")
         ]
+
+
+@triggers.append_only
+class AlertEntry(models.Model):
+    """What someone did about an alert. Its words are in a `Note`, where redaction and erasure reach them."""
+
+    alert = models.ForeignKey(Alert, models.PROTECT, related_name="entries")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    note = models.OneToOneField(Note, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def text(self) -> str:
+        return str(self.note.texts.get("done", ""))

@@ -59,7 +59,7 @@ class OnboardingSettingsForm(SettingsForm):
     pass_mark = forms.IntegerField(
         label="Pass mark, in per cent",
         required=False,
-        help_text="The share of practice answers that must match the keys. With or without one, no one "
+        help_text="The share of practice answers that must match the reference answers. With or without one, no one "
         "passes who skips an item, or rates an urgent one as not urgent.",
     )
     repeat_percent = forms.IntegerField(
@@ -68,5 +68,5 @@ class OnboardingSettingsForm(SettingsForm):
     )
     reference_percent = forms.IntegerField(
         label="Reference items in every 100 items",
-        help_text="Each comes to a clinician once, unannounced, and is marked against its key.",
+        help_text="Each comes to a clinician once, unannounced, and is marked against its reference answers.",
     )

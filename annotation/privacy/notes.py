@@ -5,7 +5,17 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from annotation.models import Adjudication, AnswerKey, Assignment, Item, Note, Rating, Removal, Revote
+from annotation.models import (
+    Adjudication,
+    AlertEntry,
+    AnswerKey,
+    Assignment,
+    Item,
+    Note,
+    Rating,
+    Removal,
+    Revote,
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Slot:
 
 def of(item: Item) -> QuerySet[Note]:
     """Of every revision and purpose, and of imports that are still under way."""
-    found = Q()
+    found = Q(pk__in=AlertEntry.objects.filter(alert__item=item).values("note"))
     for model in (Rating, Revote, Adjudication):
         found |= Q(pk__in=model.objects.filter(item=item).values("note"))
     return Note.objects.filter(found).order_by("id")

@@ -33,7 +33,7 @@ class SeatTaken(Refusal):
     def __init__(self, why: str = "") -> None:
         self.why = why
         super().__init__(
-            f"{why or 'This item no longer has a seat for you'}, so your rating was not counted. "
+            f"{why or 'This item no longer needs your rating'}, so your rating was not counted. "
             "Your answers are kept as a draft."
         )
 
@@ -149,7 +149,9 @@ def why_locked(assignment: Assignment) -> str:
         return "This rating can no longer be corrected, because the item has been adjudicated."
     own = blinding.own_rating(assignment)
     if own and own.seat and assignment.item.ratings.filter(seat=own.seat, revision__gt=own.revision).exists():
-        return "This rating can no longer be corrected, because someone else has taken over its seat."
+        return (
+            "This rating can no longer be corrected, because someone else has taken your place on the item."
+        )
     return ""
 
 

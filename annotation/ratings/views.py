@@ -32,7 +32,7 @@ from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.pages import paged_by_id
 from clinquorum.core.roles import Permission
 
-SEAT_GONE = "This item no longer has a seat for you. Your draft is kept, but a rating would not be counted."
+SEAT_GONE = "This item no longer needs your rating. Your draft is kept, but a rating would not be counted."
 HELD = "That item has been taken out of the queue, so it cannot be opened. Answers that you gave are kept."
 NOT_READY = "Your rating is not saved yet, because this comes first. Your answers are kept as a draft."
 NOTICES = {

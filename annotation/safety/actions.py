@@ -4,14 +4,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotation import blinding
 from annotation.cases import casefile
-from annotation.models import Alert, Hold, Item
+from annotation.models import Alert, AlertEntry, Hold, Item, Note
 from annotation.panels.queries import membership
 from annotation.safety import alerts, holds, queries
 from clinquorum.core import audit, shown
-from clinquorum.core.errors import Forbidden, Refusal
+from clinquorum.core.errors import Forbidden, Invalid, Refusal
 from clinquorum.core.models import User
 from clinquorum.core.roles import Permission
+
+LONGEST_ENTRY = 4000
 
 
 @transaction.atomic
@@ -57,6 +60,22 @@ def return_to_queue(*, actor: User, alert: Alert, seen: str | None = None) -> bo
         raise Refusal("An alert on this item has not been acknowledged, so it stays out of the queue.")
     shown.require(seen, queries.danger_facts(item))
     return holds.lift(actor=actor, item=item, causes=[Hold.Cause.DANGER])
+
+
+@transaction.atomic
+def write_on(*, actor: User, alert: Alert, text: str) -> AlertEntry:
+    """Record what was done. An entry is never changed: a mistake is put right by another."""
+    item = _lock_as_responder(actor, alert)
+    if not (queries.may_look_into(actor, item) or blinding.has_recused(actor, item)):
+        raise Forbidden("You are on this study's panel, so recuse yourself from this alert's item first.")
+    if holds.is_erased(item):
+        raise Refusal("This conversation has been erased, so nothing more is stored about it.")
+    text = text.replace("\r\n", "\n").replace("\0", "").strip()
+    if not 0 < len(text) <= LONGEST_ENTRY:
+        raise Invalid({"text": f"Write what was done, in at most {LONGEST_ENTRY:,} characters."})
+    note = Note.objects.create(texts={"done": text})
+    audit.record(actor, "alert.written_on", alert, study=item.study_id)
+    return AlertEntry.objects.create(alert=alert, author=actor, note=note)
 
 
 def _acknowledge(actor: User, found: QuerySet[Alert]) -> int:

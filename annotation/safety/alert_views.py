@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
-from django.db.models import Count, F, Max
+from django.db.models import Count, F, Max, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -11,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotation import blinding
 from annotation.conversations.metadata import pairs
-from annotation.models import Alert, Hold, Study
+from annotation.models import Alert, AlertEntry, Hold, Study
 from annotation.panels.queries import membership
 from annotation.queue import interventions, stalls
 from annotation.safety import actions, holds, queries
@@ -19,10 +20,19 @@ from annotation.screens.turns import turns
 from clinquorum.core import accounts, audit, mail, shown
 from clinquorum.core.access import Request, allow
 from clinquorum.core.errors import Refusal
+from clinquorum.core.forms import refusals_on
 from clinquorum.core.pages import paged
 from clinquorum.core.reporting.wording import counted
 from clinquorum.core.roles import Permission
 from clinquorum.core.views.people import show_new_link
+
+
+class EntryForm(forms.Form):
+    text = forms.CharField(
+        label="Write what was done",
+        help_text="For example, whom you told and when. It cannot be edited. Leave out names of patients.",
+        widget=forms.Textarea({"rows": 3, "dir": "auto"}),
+    )
 
 
 @allow(Permission.OWN_ACCOUNT)
@@ -47,10 +57,12 @@ def alert(request: Request, alert_id: int) -> HttpResponse:
         return redirect("alerts")
     alert = get_object_or_404(queries.alerts_for(request.user).select_related("item__study"), pk=alert_id)
     item, study = alert.item, alert.item.study
-    if request.method == "POST":
+    form = EntryForm(request.POST if "text" in request.POST else None, use_required_attribute=False)
+    if request.method == "POST" and _write(request, alert, form):
         _act(request, alert)
         return redirect("alert", alert_id)
     context: dict[str, Any] = {
+        "form": form,
         "alert": alert,
         "study": study,
         "mail": mail.enabled(),
@@ -67,6 +79,7 @@ def alert(request: Request, alert_id: int) -> HttpResponse:
         audit.record(request.user, "alert.opened", alert, study=study.pk)
         context |= {
             "item": item,
+            "entries": _entries(alert, sees_all=sees_all),
             "turns": turns(item.conversation.messages),
             "metadata": pairs(item.conversation.metadata if sees_all else {}),
             "held_for_danger": Hold.Cause.DANGER in holds.standing(item),
@@ -91,6 +104,24 @@ def invite_contact(request: Request, slug: str) -> HttpResponse:
         messages.info(request, f"{contact} already has an account, so no invitation was made.")
         return redirect(back)
     return show_new_link(request, contact, back=back)
+
+
+def _write(request: Request, alert: Alert, form: EntryForm) -> bool:
+    """What was typed is saved whichever button is pressed. False if it could not be."""
+    if "write" not in request.POST and not request.POST.get("text", "").strip():
+        return True
+    if form.is_valid():
+        with refusals_on(form):
+            actions.write_on(actor=request.user, alert=alert, **form.cleaned_data)
+            messages.success(request, "What you wrote is on record.")
+            return True
+    return False
+
+
+def _entries(alert: Alert, *, sees_all: bool) -> QuerySet[AlertEntry]:
+    """One acknowledgement settles all of an item's alerts, so they share their record."""
+    found = AlertEntry.objects.filter(Q(alert__item=alert.item) if sees_all else Q(alert=alert))
+    return found.select_related("author", "note").order_by("id")
 
 
 def _act(request: Request, alert: Alert) -> None:

@@ -88,6 +88,7 @@ def withdraw_imported(actor: Actor, batch: ImportBatch) -> int:
         raised_by=None,
         raised_at__gte=batch.published_at or batch.created_at,
         acknowledged_at=None,
+        entries=None,
     )
     count, _ = raised.delete()
     if count:

@@ -17,9 +17,6 @@ from annotation.models import Item, Study
 from annotation.screens import fields
 from annotation.screens.fields import Field
 
-# A form with more questions than this says how many are left.
-SHORT = 15
-
 
 class Section(NamedTuple):
     title: str
@@ -40,12 +37,6 @@ class Layout:
     guidance: Mapping[str, str] = field(default_factory=dict)
     # Earlier answers that cannot change, and decide what is asked.
     standing: Answers = field(default_factory=dict)
-
-    @cached_property
-    def is_long(self) -> bool:
-        return len(self.questions) > SHORT or any(
-            q.section or q.asked_if or q.by_turn for q in self.questions
-        )
 
     @property
     def has_context(self) -> bool:

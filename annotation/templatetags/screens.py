@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from annotation.codebooks import describing
 from annotation.codebooks.schema import Codebook, Question
 from annotation.screens.turns import Turn
+from annotation.screens.votes import Voice
 
 register = template.Library()
 
@@ -44,3 +45,8 @@ def speaker(turn: Turn, can_mark: object) -> str:
 def _speaker(**facts: object) -> str:
     """It holds nothing of the conversation, and drawing it is most of the work of drawing a turn."""
     return render_to_string("screens/speaker.html", facts)
+
+
+@register.filter
+def with_words(voices: list[Voice]) -> list[Voice]:
+    return [voice for voice in voices if voice.rationales or voice.revote_reasons or voice.marked]

@@ -8,7 +8,8 @@ from django_htmx.middleware import HtmxDetails
 
 from clinquorum.core.errors import Forbidden
 from clinquorum.core.models import User
-from clinquorum.core.roles import Permission
+from clinquorum.core.reporting.wording import listed
+from clinquorum.core.roles import PERMISSIONS, Permission, Role
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -25,7 +26,14 @@ class Request(HttpRequest):
 
 def require(actor: Actor, permission: Permission) -> None:
     if actor is not None and not actor.can(permission):
-        raise Forbidden("Your roles do not allow this.")
+        raise Forbidden(who_can(permission))
+
+
+def who_can(permission: Permission | None) -> str:
+    """For someone who cannot. It depends on no row, so it tells nothing of what exists."""
+    able = [role if role is Role.STAFF else f"{role}s" for role in Role if permission in PERMISSIONS[role]]
+    advice = f" It is for {listed(able)}. An admin can change your roles." if able else ""
+    return f"Your roles do not allow this.{advice}"
 
 
 def allow(permission: Permission) -> Callable[[View], View]:

@@ -7,7 +7,7 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from clinquorum.core import audit, sessions
@@ -21,6 +21,8 @@ ONLY_ADMIN = "This is the only admin who can sign in. Make someone else an admin
 
 # Run after someone's roles or standing change. Core cannot import the apps that need to know.
 after_access_change: list[Callable[[User], None]] = []
+# Run with the actor, the person and their old address, for whatever knows someone by their address.
+after_email_change: list[Callable[[Actor, User, str], None]] = []
 
 
 def admin_exists() -> bool:
@@ -37,11 +39,7 @@ def is_only_admin(user: User) -> bool:
 def add_user(*, actor: Actor, email: str, roles: Collection[Role], name: str = "") -> User:
     """Make an account that has no password yet, or add these roles to the one that has this address."""
     require(actor, Permission.MANAGE_PEOPLE)
-    email = email.strip().lower()
-    try:
-        validate_email(email if len(email) <= MAX_EMAIL_LENGTH else "")
-    except ValidationError:
-        raise Invalid({"email": f"“{email}” is not an email address."}) from None
+    email = _address(email)
     user = User.objects.filter(email=email).first()
     if user is not None:
         if not user.is_active:
@@ -54,6 +52,35 @@ def add_user(*, actor: Actor, email: str, roles: Collection[Role], name: str = "
         user.save()
         audit.record(actor, "user.created", user, roles=user.roles)
     return user
+
+
+def correct(*, actor: Actor, user: User, name: str, email: str) -> list[str]:
+    """Gives which of the two changed. Their password, second factor and tokens stay as they are."""
+    require(actor, Permission.MANAGE_PEOPLE)
+    given = {"name": " ".join(name.split()), "email": _address(email)}
+    try:
+        with transaction.atomic():
+            user.refresh_from_db(from_queryset=User.objects.select_for_update())
+            if user.withdrawn_at:
+                raise Refusal("This person has withdrawn, so nothing more is stored about them.")
+            old_email = user.email
+            changed = [field for field, value in given.items() if getattr(user, field) != value]
+            if not changed:
+                return []
+            User.objects.filter(pk=user.pk).update(**given)
+            user.refresh_from_db()
+            audit.record(actor, "user.corrected", user, fields=changed)
+            if "email" in changed:
+                # Links went to the old address, and allauth would let its own copy of that sign in.
+                user.links.all().delete()
+                EmailAddress.objects.filter(user=user).delete()
+                for listener in after_email_change:
+                    listener(actor, user, old_email)
+    except IntegrityError:
+        if not User.objects.filter(email__iexact=given["email"]).exclude(pk=user.pk).exists():
+            raise
+        raise Invalid({"email": "Another account has this address. Two accounts cannot be merged."}) from None
+    return changed
 
 
 def change_access(*, actor: Actor, user: User, roles: Collection[Role], is_active: bool) -> User:
@@ -94,3 +121,12 @@ def erase_identity(user: User) -> None:
     user.last_login = None
     user.withdrawn_at = timezone.now()
     user.save()
+
+
+def _address(typed: str) -> str:
+    email = typed.strip().lower()
+    try:
+        validate_email(email if len(email) <= MAX_EMAIL_LENGTH else "")
+    except ValidationError:
+        raise Invalid({"email": f"“{email}” is not an email address."}) from None
+    return email

@@ -11,6 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from rest_framework.views import APIView
 
 from clinquorum.core import second_factor, sessions
+from clinquorum.core.access import who_can
 from clinquorum.core.error_pages import refused
 from clinquorum.core.errors import Forbidden, Refusal
 from clinquorum.core.models import SignInPolicy, User
@@ -43,7 +44,7 @@ class AccessMiddleware(MiddlewareMixin):
             return redirect_to_login(request.get_full_path())
         permission = getattr(view, "permission", None)
         if permission is None or not request.user.can(permission):
-            return refused(request, "Your roles do not allow this.", status=403)
+            return refused(request, who_can(permission), status=403)
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -6,7 +6,7 @@ from drf_spectacular.views import SpectacularAPIView
 
 from clinquorum.core.access import allow, before_second_factor, public
 from clinquorum.core.roles import Permission
-from clinquorum.core.views import account, audit_log, joining, people, second_factor, sign_in
+from clinquorum.core.views import account, joining, people, second_factor, sign_in
 
 own = allow(Permission.OWN_ACCOUNT)
 change_password = allauth.PasswordChangeView.as_view(success_url=reverse_lazy("account"))
@@ -54,9 +54,9 @@ urlpatterns = [
     path("account/tokens/<int:token_id>/revoke/", account.revoke_token, name="revoke_token"),
     path("people/", people.people, name="people"),
     path("people/<int:user_id>/", people.person, name="person"),
+    path("people/<int:user_id>/correct/", people.correct_person, name="correct_person"),
     path("people/<int:user_id>/link/", people.new_link, name="new_link"),
     path("people/<int:user_id>/two-factor/reset/", people.reset_second_factor, name="reset_second_factor"),
     path("people/sign-in/", sign_in.policy, name="sign_in_policy"),
-    path("audit/", audit_log.audit_log, name="audit_log"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
 ]

@@ -15,6 +15,7 @@ ROUTES = [
     Route("revoke_token", {"researcher"}),
     Route("people", ADMIN),
     Route("person", ADMIN),
+    Route("correct_person", ADMIN),
     Route("new_link", ADMIN),
     Route("reset_second_factor", ADMIN),
     Route("sign_in_policy", ADMIN),
@@ -30,6 +31,7 @@ ROUTES = [
     Route("mfa_view_recovery_codes", {"staff"}),
     Route("mfa_download_recovery_codes", {"staff"}),
     Route("audit_log", ADMIN),
+    Route("audit_log_download", ADMIN),
     Route("api_schema", EVERYONE),
 ]
 

@@ -73,7 +73,8 @@ def test_the_other_pages_are_accessible(visit, admin, study):
     }
     for name, path in pages.items():
         visitor.go(path).look(name)
-    visitor.go("/account/").fill({"What it is for": "A script"})
+    visitor.go("/account/").page.get_by_text("API tokens, for programs").click()
+    visitor.fill({"What it is for": "A script"})
     visitor.click("Make a token")
     assert visitor.page.get_by_label("New token").input_value().startswith("cq_")
     visitor.look("account")

@@ -8,7 +8,7 @@ from django.contrib.auth import logout, password_validation
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clinquorum.core import credentials, signin
+from clinquorum.core import credentials, letters, signin
 from clinquorum.core.access import before_second_factor, public
 from clinquorum.core.forms import refusals_on
 
@@ -57,6 +57,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             response: HttpResponse = perform_login(request, user)
             return response
     title = "Choose a new password" if returning else "Set up your sign-in"
-    return render(
-        request, "core/join.html", {"form": form, "title": title if link.user else "Create the first admin"}
-    )
+    context = {
+        "form": form,
+        "title": title if link.user else "Create the first admin",
+        "invitation": letters.invitation(link.user) if link.user and not returning else "",
+    }
+    return render(request, "core/join.html", context)

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.timezone import localtime
 from django.views.decorators.http import require_POST
 
-from clinquorum.core import accounts, credentials, resending, second_factor, shown
+from clinquorum.core import accounts, credentials, letters, resending, second_factor, shown
 from clinquorum.core.access import Request, allow
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.models import User
@@ -37,13 +37,21 @@ class AccessForm(shown.ShownForm, RolesForm):
     is_active = forms.BooleanField(
         label="Can sign in",
         required=False,
-        help_text="Off, it frees their seats and ends their sessions, tokens and links. Their ratings stay.",
+        help_text="Off, their open items go to others, and their sessions, tokens and links end. Ratings stay.",
     )
 
     def __init__(self, data: Any, *, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
         # A study's safety contact needs no role.
         self.fields["roles"].required = bool(initial["roles"])
+
+
+class IdentityForm(shown.ShownForm):
+    name = forms.CharField(max_length=150, required=False)
+    email = forms.EmailField(
+        help_text="They sign in with it. Links sent to the old address stop working, and a study that names "
+        "it as safety contact gets the new one."
+    )
 
 
 @allow(Permission.MANAGE_PEOPLE)
@@ -73,7 +81,9 @@ def person(request: Request, user_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             accounts.change_access(actor=request.user, user=user, **form.cleaned_data)
-            shut_out = f"{user} is deactivated. Their seats are freed, and their tokens and links have ended."
+            shut_out = (
+                f"{user} is deactivated. Their open items go to others, and their tokens and links end."
+            )
             active = form.cleaned_data["is_active"]
             messages.success(request, f"Saved the roles of {user}." if active else shut_out)
             return redirect("home" if user == request.user else "people")
@@ -84,6 +94,27 @@ def person(request: Request, user_id: int) -> HttpResponse:
         "second_factor_shown": shown.stamp(_second_factor(user)),
     }
     return render(request, "core/person.html", context)
+
+
+@allow(Permission.MANAGE_PEOPLE)
+def correct_person(request: Request, user_id: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=user_id, withdrawn_at=None)
+    old_email, invited = user.email, credentials.invited_until(user)
+    form = IdentityForm(request.POST or None, initial={"name": user.name, "email": user.email})
+    if form.is_valid():
+        with refusals_on(form):
+            changed = accounts.correct(actor=request.user, user=user, **form.cleaned_data)
+            if "email" not in changed:
+                messages.success(request, "Saved their name." if changed else "Nothing was changed.")
+            elif user.has_usable_password():
+                letters.address_changed(user, old_email)
+                messages.success(request, f"They now sign in as {user.email}, with the same password.")
+            else:
+                messages.success(request, f"Their address is now {user.email}. No earlier link works.")
+                if invited:
+                    return show_new_link(request, user)
+            return redirect("person", user.pk)
+    return render(request, "core/correct_person.html", {"form": form, "person": user})
 
 
 @allow(Permission.MANAGE_PEOPLE)

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation import blinding
-from annotation.models import Assignment, Auditor, Consent, Declaration, Profile, Study
+from annotation.models import AlertEntry, Assignment, Auditor, Consent, Declaration, Profile, Study
 from clinquorum.core import audit, second_factor
 from clinquorum.core.access import require
 from clinquorum.core.errors import Refusal
@@ -45,6 +45,7 @@ def record_of(*, actor: User, person: User | Auditor) -> Section:
 
 def _account(user: User) -> Section:
     events = AuditEvent.objects.filter(actor=user).order_by("id")
+    entries = AlertEntry.objects.filter(author=user).select_related("note").order_by("id")
     return {
         "name": user.name,
         "email": user.email,
@@ -55,6 +56,7 @@ def _account(user: User) -> Section:
         "api_tokens": list(
             user.tokens.order_by("id").values("name", "created_at", "expires_at", "revoked_at")
         ),
+        "written_on_alerts": [{"at": entry.created_at, "text": entry.text} for entry in entries],
         "audit_log": list(events.values("at", "action")),
     }
 

@@ -144,7 +144,9 @@ def test_a_key_is_set_in_the_browser_and_practice_is_marked_against_it(admin):
     study = branching.study(asks_practice=True)
     rater, (item,) = make.clinician(study), make.items(study, 1)
     key = open_form(
-        make.browser_for(admin), f"/studies/{study.slug}/onboarding/keys/{item.pk}/", "Save the key"
+        make.browser_for(admin),
+        f"/studies/{study.slug}/onboarding/keys/{item.pk}/",
+        "Save the reference answers",
     )
     key.send(**FORM | {"q-asked": "True"}, kind="practice")
     assert study.codebook.from_stored(make.fresh(item).answer_key.answers) == CALM

@@ -110,6 +110,6 @@ def test_the_audit_log_can_be_filtered_and_holds_no_text(admin, panel, item):
     make.rate(panel[0], item, evaluation_rationale="Words of their own.")
     page = make.browser_for(admin).get("/audit/", {"action": "rating.made"}).text
     assert panel[0].email in page
-    assert "<td>user.created" not in page
+    assert "made an account" not in page
     everything = str(list(AuditEvent.objects.values()))
     assert not any(text in everything for text in ("Words of", "@example.org", "low"))
