@@ -14,7 +14,7 @@ from annotation.codebooks.schema import NOT_REACHED
 from annotation.consensus.terms import Blind, Finding, Stage
 from annotation.conversations import metadata
 from annotation.items import downloads, listing, removal
-from annotation.models import Intervention, Item, Removal, Study
+from annotation.models import Intervention, Item, Study
 from annotation.models.item import AFTER_SAMPLE
 from annotation.panels.queries import membership
 from annotation.queue import interventions, stalls
@@ -74,7 +74,6 @@ def items(request: Request, slug: str) -> HttpResponse:
         ],
         "search": search,
         "not_indexed": index.due(study).count() if search else 0,
-        "taken_out": Removal.objects.filter(item__study=study).count(),
         "on_panel": blinding.on_panel(request.user, study),
         "concealed": blinding.conceals_models(request.user, study),
     }

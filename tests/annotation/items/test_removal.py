@@ -32,6 +32,8 @@ def test_an_item_taken_out_is_counted_nowhere_until_it_is_put_back(admin, study,
     assert make.command("freeze_release", study.slug, "less@1.0.0")["items"] == 1
     listed = browser.get(f"/studies/{study.slug}/items/?state=taken_out").text
     assert "A &lt;b&gt;test&lt;/b&gt; chat" in listed
+    for tab in ("", "results/", "agreement/", "download/"):
+        assert "1 item was taken out" in browser.get(f"/studies/{study.slug}/{tab}").text
     again = Transcript("test", None, out.external_id, out.conversation.messages, {})
     assert add_transcripts(actor=None, study=study, records=[again]).duplicates == 1
 
