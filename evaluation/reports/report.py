@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import cast
 
+from benchmarks.freezing import samples
 from benchmarks.labels.source import FILE_LABELS, FILES_OWN
 from benchmarks.models import Release
 from benchmarks.releases import access
@@ -151,7 +152,7 @@ def release_cautions(release: Release) -> list[str]:
         )
     if release.kind == FILE_LABELS:
         cautions.append(FILES_OWN)
-    return cautions
+    return cautions + samples.tilt({"studies": release.header.facts.get("studies", ())})
 
 
 def _unanswered(run: Run, calls: dict[str, int], pending: int) -> list[str]:

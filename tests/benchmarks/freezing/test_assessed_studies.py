@@ -75,6 +75,7 @@ def test_the_last_reply_alone_is_rated_in_the_study_and_in_every_run_on_its_rele
 
     stored = assessed.run_on(release, {}, codebook="", by=["model"])
     report = make.api_for(make.user("staff")).get(f"/api/v1/runs/{stored.pk}/report/").json()
+    assert any("tilted sample" in caution for caution in report["cautions"])
     groups = report["conditions"][0]["groups"]["model"]
     assert {name: group["metrics"]["warm"]["value"] for name, group in groups.items()} == {HERON: 1, WREN: 0}
 
