@@ -8,7 +8,7 @@ function title(table) {
 }
 
 function fit(table) {
-  if (!table.isConnected || table.closest(".scroll") || !(outgrows(table) || leavesPage(table))) return;
+  if (table.closest(".scroll") || !(outgrows(table) || leavesPage(table))) return;
   const focused = table.contains(document.activeElement) && document.activeElement;
   const frame = Object.assign(document.createElement("div"), { className: "scroll", tabIndex: 0 });
   frame.setAttribute("role", "group");
@@ -18,8 +18,14 @@ function fit(table) {
   if (focused) focused.focus();
 }
 
-// A table has no size while its <details> is closed, and its size stays when the window is narrowed past it.
-const fitAll = () => document.querySelectorAll("table").forEach(fit);
+function fitAll() {
+  document.querySelectorAll("table").forEach(fit);
+  for (const frame of document.querySelectorAll(".scroll:has(> table)")) {
+    frame.classList.toggle("overfull", frame.scrollWidth > frame.clientWidth);
+  }
+}
+
 addEventListener("resize", fitAll);
+// A table has no size until its <details> is opened.
 for (const change of ["toggle", "htmx:afterSettle"]) document.addEventListener(change, fitAll, true);
 fitAll();

@@ -59,8 +59,8 @@ class OnboardingSettingsForm(SettingsForm):
     pass_mark = forms.IntegerField(
         label="Pass mark, in per cent",
         required=False,
-        help_text="The share of practice answers that must match the reference answers. With or without one, no one "
-        "passes who skips an item, or rates an urgent one as not urgent.",
+        help_text="The share of practice answers that must match the reference answers. With or without "
+        "one, no one passes who skips an item, or rates an urgent one as not urgent.",
     )
     repeat_percent = forms.IntegerField(
         label="Hidden repeats in every 100 items",

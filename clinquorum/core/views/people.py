@@ -37,7 +37,7 @@ class AccessForm(shown.ShownForm, RolesForm):
     is_active = forms.BooleanField(
         label="Can sign in",
         required=False,
-        help_text="Off, their open items go to others, and their sessions, tokens and links end. Ratings stay.",
+        help_text="Off, their open items are freed, and sessions, tokens and links end. Ratings stay.",
     )
 
     def __init__(self, data: Any, *, initial: dict[str, Any]) -> None:

@@ -52,7 +52,7 @@ def _auditor(auditor: Auditor) -> Words:
 
 def _endpoint(endpoint: Endpoint) -> Words:
     text = f"the endpoint {endpoint.name}"
-    return Words(text) if endpoint.removed else _linked(text, "endpoint", endpoint.pk)
+    return _linked(text, "endpoint", endpoint.pk) if endpoint.registered else Words(text)
 
 
 NAMED: dict[str, tuple[Callable[[], QuerySet[Any]], Callable[[Any], Words]]] = {

@@ -131,10 +131,10 @@ def test_the_log_is_filtered_by_study_person_and_day(admin, study, panel, item, 
 
 
 @pytest.mark.any_database
-def test_more_entries_take_no_more_queries(admin, study, panel):
+def test_more_entries_take_no_more_queries(admin, panel, item):
     browser, counts = make.browser_for(admin), []
-    for item in make.items(study, 2):
-        for rater in panel[: 1 + 4 * len(counts)]:
+    for raters in (panel[:1], panel[1:]):
+        for rater in raters:
             make.rate(rater, item)
         browser.get("/audit/")
         with CaptureQueriesContext(connection) as queries:
