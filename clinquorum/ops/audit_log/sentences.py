@@ -135,7 +135,7 @@ SENTENCES = {
     "persona.deleted": "deleted a persona",
     "persona.saved": "saved version {version} of {it}",
     "persona.tried": "tried out a persona",
-    "personas.added": "added the personas of {it} to the editor",
+    "personas.added": "added the built-in personas as {it}",
     "role_play.changed": "turned role-play {on:off|on} in {it}",
     "role_play.discarded": "discarded unfinished role-play in {it}",
     "role_play.finished": "finished a role-play in {it}",
