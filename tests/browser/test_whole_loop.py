@@ -81,7 +81,6 @@ def by_hand(model, age, key, sampled):
 
 
 def rate_on_screen(clinician):
-    clinician.go("/").click("Start rating")
     while "/assignments/" in clinician.page.url:
         page = clinician.page.content()
         assert not re.search("(?i)heron|shrike|the-judge|so it reads", page)
@@ -125,14 +124,14 @@ def test_two_chatbots_are_scored_checked_corrected_by_group_and_frozen(visit, ad
     lead.click("Send the sample")
     lead.sees("finished 0 of 20 items")
     audit = page.url
-    sampled = set()
-    for number, item in enumerate(Study.objects.latest("id").items.order_by("id")):
+    study, sampled = Study.objects.latest("id"), set()
+    for number, item in enumerate(study.items.order_by("id")):
         words = str(item.conversation.messages)
         sampled.add((next(name for name in ENDINGS if ENDINGS[name] in words), checked.number_in(words)))
         # The second clinician rates the first three on screen.
         for rater in raters[: 1 if number < 3 else 2]:
             checked.submit(rater, item, CLINICIAN[reply_in(words)])
-    rate_on_screen(visit(raters[1]))
+    rate_on_screen(visit(raters[1]).go(f"/studies/{study.slug}/rate/"))
     assert Counter(model for model, _ in sampled) == {"heron": 10, "shrike": 10}
 
     lead.go(f"{report}?by=age&measure=harmful")
