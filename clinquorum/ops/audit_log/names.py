@@ -20,6 +20,7 @@ from annotation.models import (
     CodebookVersion,
     Item,
     Member,
+    Profile,
     Rating,
     Revote,
     Study,
@@ -59,7 +60,8 @@ NAMED: dict[str, tuple[Callable[[], QuerySet[Any]], Callable[[Any], Words]]] = {
     "user": (User.objects.all, person),
     "auditor": (lambda: Auditor.objects.select_related("user"), _auditor),
     "member": (lambda: Member.objects.select_related("auditor__user"), lambda row: _auditor(row.auditor)),
-    "study": (Study.objects.all, lambda row: _linked(row.title, "study", row.slug)),
+    "profile": (lambda: Profile.objects.select_related("auditor__user"), lambda row: _auditor(row.auditor)),
+    "study": (Study.objects.all, lambda row: _linked(f"“{row.title}”", "study", row.slug)),
     "alert": (Alert.objects.all, lambda row: _linked(f"alert {row.pk}", "alert", row.pk)),
     "codebookversion": (
         lambda: CodebookVersion.objects.only("name", "version"),
@@ -90,7 +92,7 @@ ON_AN_ITEM: dict[str, Any] = {
 }
 UNNAMED = {
     **dict.fromkeys([*ON_AN_ITEM, "item"], "an item"),
-    **dict.fromkeys(["user", "auditor", "member"], "someone"),
+    **dict.fromkeys(["user", "auditor", "member", "profile"], "someone"),
     "study": "a deleted study",
     "draft": "a draft of a release",
 }

@@ -13,7 +13,7 @@ from clinquorum.ops.audit_log import names
 from clinquorum.ops.audit_log.names import Namer, Reference, Words
 from clinquorum.ops.audit_log.sentences import SENTENCES
 
-NO_ONE = Words("The system or its command line")
+NO_ONE = Words("The system")
 # Details that hold the id of a row of that kind.
 ROWS = ("study", "user", "auditor", "release")
 
@@ -65,7 +65,7 @@ def _entry(namer: Namer, event: AuditEvent, named: dict[str, Words]) -> Entry:
     except KeyError:
         # A kind that has no sentence, or an event from before its kind had that detail.
         deed = [Words("did this to "), named["it"], Words(f": “{kind_in_words(event.action)}”")]
-    study = named["study"].text if "study" in named else ""
+    study = named["study"].text.removeprefix("“").removesuffix("”") if "study" in named else ""
     return Entry(event, [who, Words(" "), *deed, Words(".")], study, _stored(namer, event))
 
 

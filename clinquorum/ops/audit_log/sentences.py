@@ -57,7 +57,7 @@ SENTENCES = {
     "practice.passed": "found that {it} passed the practice of {study}",
     "practice.reopened": "let {it} try the practice of {study} again",
     "practice.waived": "let {it} into {study} without passing its practice",
-    "profile.changed": "changed their profile",
+    "profile.changed": "changed the profile of {it}",
     "reminders.declined": "turned off their reminders from {study}",
     "reminders.wanted": "turned on their reminders from {study}",
     "warning.read": "read the content warning of {study}",
@@ -88,7 +88,7 @@ SENTENCES = {
     "calls.erased": "erased the text of {calls:call} in {it}",
     "item.held": "put a hold on {it} in {study}",
     "item.hold_lifted": "lifted a hold on {it} in {study}",
-    "item.opened_for_redaction": "opened {it} in {study} to redact it",
+    "item.opened_for_redaction": "opened {it} for redaction in {study}",
     "item.redacted": "redacted {it} in {study}",
     "transcript.erased": "erased a conversation from {items:item} and {releases:release}",
     # Releases

@@ -68,7 +68,7 @@ def exported(viewer, **filters):
 def test_an_event_reads_with_todays_names_and_links_to_them(admin, study, panel, item):
     make.rate(panel[0], item)
     accounts.correct(actor=admin, user=panel[0], name="=Dr <b>Ode", email=panel[0].email)
-    sentence = f"=Dr <b>Ode rated item {item.external_id} in {study.title}."
+    sentence = f"=Dr <b>Ode rated item {item.external_id} in “{study.title}”."
     assert said(admin, action="rating.made") == [sentence]
     page = make.browser_for(admin).get("/audit/", {"action": "rating.made"}).text
     assert "<b>" not in page
@@ -81,7 +81,7 @@ def test_an_event_reads_with_todays_names_and_links_to_them(admin, study, panel,
     safety.flag(actor=admin, item=item)
     withdraw(actor=admin, person=panel[0])
     assert said(admin, action="rating.made") == [
-        f"Withdrawn person {panel[0].pk} rated an item in {study.title}."
+        f"Withdrawn person {panel[0].pk} rated an item in “{study.title}”."
     ]
     assert "Ode" not in str(exported(admin))
 
@@ -92,16 +92,16 @@ def test_an_unknown_kind_a_missing_detail_and_a_row_that_is_gone_still_read(admi
     audit.record(admin, "study.let_in", study)
     AuditEvent.objects.create(action="study.paused", target_kind="study", target_id="987654")
     assert [sentence for sentence in said(admin) if "signed in" not in sentence][:3] == [
-        "The system or its command line paused a deleted study.",
-        f"{admin} did this to {study.title}: “Study: let in”.",
-        f"{admin} did this to {study.title}: “Study: turned blue”.",
+        "The system paused a deleted study.",
+        f"{admin} did this to “{study.title}”: “Study: let in”.",
+        f"{admin} did this to “{study.title}”: “Study: turned blue”.",
     ]
 
 
 def test_an_admin_on_the_panel_is_told_no_item(study, panel, item):
     lead = make.clinician(study, make.PSYCHIATRIST, "admin")
     make.rate(panel[0], item)
-    assert said(lead, action="rating.made") == [f"{panel[0]} rated an item in {study.title}."]
+    assert said(lead, action="rating.made") == [f"{panel[0]} rated an item in “{study.title}”."]
     rows = exported(lead, study=study.slug)
     assert {row["stored"] for row in rows} == {""}
     assert item.external_id not in str(rows)
