@@ -9,9 +9,10 @@ class AnnotationConfig(AppConfig):
         from annotation.panels.actions import follow_access_change
         from annotation.search import index
         from annotation.studies import people
-        from clinquorum.core import accounts, letters
+        from clinquorum.core import accounts, credentials, letters
 
         accounts.after_access_change.append(follow_access_change)
         accounts.after_email_change.append(people.follow_email_change)
+        credentials.study_finders.append(people.studies_of)
         letters.parts_of.append(people.parts_of)
         post_migrate.connect(index.install, sender=self)

@@ -8,7 +8,6 @@ from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from rest_framework import serializers
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,6 +19,7 @@ from benchmarks.models import Release, ReleaseItem
 from benchmarks.releases import access, filters, queries
 from clinquorum.core import api_paging, audit
 from clinquorum.core.api import allow_only, caller
+from clinquorum.core.api_paging import AlwaysJSON
 from clinquorum.core.errors import Invalid
 from clinquorum.core.roles import Permission
 
@@ -85,13 +85,6 @@ class ReleaseItemSerializer(serializers.Serializer[Any]):
     split = serializers.CharField(help_text="`public` or `private`.")
     row = serializers.DictField(help_text="As in `data/public.jsonl`. The release's `columns` describe it.")
     votes = serializers.ListField(child=serializers.DictField(), help_text="As in `votes/public.jsonl`.")
-
-
-class AlwaysJSON(DefaultContentNegotiation):
-    """A client that asks for a zip gets one, and its errors as JSON."""
-
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
-        return renderers[0], renderers[0].media_type
 
 
 class ReleaseView(api_paging.PagedView):

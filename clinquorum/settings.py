@@ -111,6 +111,7 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "clinquorum.core.middleware.ApiErrorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "clinquorum.core.middleware.PrivatePagesMiddleware",
@@ -212,7 +213,15 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "clinquorum.core.api.handle_exception",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "ClinQuorum", "VERSION": __version__, "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "ClinQuorum",
+    "VERSION": __version__,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "clinquorum.core.api_schema.complete",
+    ],
+}
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("CLINQUORUM_TIME_ZONE", default="UTC")

@@ -2,16 +2,17 @@
 
 import uuid
 from collections.abc import Iterator
+from typing import Any
 
 from django.db import transaction
-from django.db.models import CASCADE, Model, QuerySet
+from django.db.models import CASCADE, ForeignObjectRel, Model, QuerySet
 
 from annotation.cases import settling
 from annotation.importers import batches
 from annotation.lifecycle import states
 from annotation.models import ActiveMinute, Alert, Consent, Hold, ImportBatch, Item, Origin, Rating, Study
 from annotation.privacy import rewriting
-from clinquorum.core import audit, jobs, shown
+from clinquorum.core import audit, credentials, jobs, shown
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job
@@ -87,6 +88,7 @@ def _remove(actor: Actor, study: Study) -> None:
                 rows.all().delete()
             ActiveMinute.objects.filter(study=study).delete()
             Study.objects.filter(pk=study.pk).delete()
+            credentials.revoke_tokens_for(study.slug)
             if study.provenance == Study.Provenance.REAL:
                 rewriting.after_redaction(actor)
 
@@ -94,10 +96,12 @@ def _remove(actor: Actor, study: Study) -> None:
 def _used_elsewhere(model: type[Model], rows: QuerySet[Model]) -> Iterator[tuple[QuerySet[Model], str]]:
     """Whatever the apps above this one hang on a study or an item, now or in future."""
     for field in model._meta.get_fields(include_hidden=True):
-        other = field.related_model
+        if not isinstance(field, ForeignObjectRel):
+            continue
+        other: Any = field.related_model
         # One row that goes with the study is a setting of it.
-        setting = field.one_to_one and getattr(field, "on_delete", None) is CASCADE
-        if isinstance(other, type) and other._meta.app_label not in ("annotation", "core") and not setting:
-            users = other._base_manager.filter(**{f"{field.remote_field.name}__in": rows})
+        setting = field.one_to_one and field.on_delete is CASCADE
+        if other._meta.app_label != "annotation" and not setting:
+            users = other._base_manager.filter(**{f"{field.field.name}__in": rows})
             user = "a release or its draft" if other._meta.app_label == "benchmarks" else "work with a model"
             yield users, f"{user} uses it"

@@ -13,9 +13,9 @@ from annotation import blinding
 from annotation.cases import asking
 from annotation.codebooks import questionnaire, validation
 from annotation.codebooks.schema import Kind, Per, Question
-from annotation.models import Item, Rating
+from annotation.models import Item, Member, Rating
 from annotation.panels.queries import membership_or_404
-from annotation.queue import caps, leases
+from annotation.queue import caps, leases, overview
 from annotation.ratings import actions, queries
 from clinquorum.core.api import caller
 from clinquorum.core.roles import Permission
@@ -99,6 +99,7 @@ class NextSeat(APIView):
             200: SeatSerializer,
             204: OpenApiResponse(
                 description="There is none for you now. At a daily cap, `Retry-After` is set. "
+                "`Work-State` is `finished`, or `waiting` if an item may yet come to you. "
                 "`Study-State` says whether the study is `open`, `paused`, `closed` or `archived`."
             ),
             403: OpenApiResponse(
@@ -112,7 +113,8 @@ class NextSeat(APIView):
         assignment = leases.next_for(member)
         if assignment is None:
             wait = {"Retry-After": str(caps.seconds_to_tomorrow())} if caps.reached(member) else {}
-            return Response(status=204, headers={**wait, "Study-State": study.state})
+            states = {"Study-State": study.state, "Work-State": _work_state(member)}
+            return Response(status=204, headers=wait | states)
         item, asked = assignment.item, asking.questions_of(assignment)
         shown = blinding.shown_metadata(study, item)
         scope = {"rated_turn": item.roles.rindex("a")} if questionnaire.has_context(item.roles) else {}
@@ -132,9 +134,14 @@ class NextSeat(APIView):
         )
 
 
-class SubmitRating(APIView):
+class OfAnAssignment(APIView):
     permission = Permission.RATE
 
+    def study_slug(self) -> str:
+        return queries.assignment_or_404(caller(self.request), self.kwargs["assignment_id"]).item.study.slug
+
+
+class SubmitRating(OfAnAssignment):
     @extend_schema(
         summary="Submit or correct a rating",
         request=RatingSerializer,
@@ -167,6 +174,13 @@ class SubmitRating(APIView):
         item = assignment.item
         doubts = validation.queries(item.study.codebook, given.validated_data["answers"], item.speakers)
         return Response({"status": status, "queries": doubts}, status=200 if status == "repeat" else 201)
+
+
+def _work_state(member: Member) -> str:
+    """Of their blind ratings. Review and adjudication take a browser."""
+    work = overview.work_in(member)
+    done = not member.rates or (not work.to_rate and work.why_idle in ("others", "finished", "closed"))
+    return "finished" if done else "waiting"
 
 
 def _described(question: Question, item: Item) -> dict[str, Any]:

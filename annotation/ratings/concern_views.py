@@ -14,10 +14,10 @@ from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request as ApiRequest
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from annotation.models import Hold, Item, Unblinding
 from annotation.panels.queries import memberships
+from annotation.ratings.api import OfAnAssignment
 from annotation.ratings.queries import assignment_or_404
 from annotation.safety import actions, holds, queries
 from clinquorum.core import mail
@@ -55,9 +55,7 @@ class ConcernSerializer(serializers.Serializer[Any]):
     )
 
 
-class RaiseConcern(APIView):
-    permission = Permission.RATE
-
+class RaiseConcern(OfAnAssignment):
     @extend_schema(
         summary="Take an item out of the queue, for danger or for privacy",
         request=ConcernSerializer,

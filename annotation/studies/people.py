@@ -4,6 +4,7 @@ from annotation.models import Auditor, Study
 from annotation.studies import actions
 from clinquorum.core.access import Actor
 from clinquorum.core.models import User
+from clinquorum.core.roles import Permission
 
 
 def parts_of(user: User) -> list[str]:
@@ -17,6 +18,14 @@ def parts_of(user: User) -> list[str]:
         for part, found in parts.items()
         if found
     ]
+
+
+def studies_of(user: User) -> dict[str, str]:
+    """The titles, by slug, of those that they rate in or read about."""
+    studies = Study.objects.listed().order_by("-id")
+    if not user.can(Permission.READ_REPORTS):
+        studies = studies.filter(members__auditor__user=user, members__active=True)
+    return dict(studies.values_list("slug", "title"))
 
 
 def follow_email_change(actor: Actor, user: User, old_email: str) -> None:

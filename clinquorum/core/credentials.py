@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -12,7 +13,7 @@ from django.utils import timezone
 from clinquorum.core import accounts, audit, jobs, letters, sessions
 from clinquorum.core.access import Actor, require
 from clinquorum.core.compiled import compiled
-from clinquorum.core.errors import Refusal
+from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.models import ApiToken, Job, OneTimeLink, User
 from clinquorum.core.roles import Permission, Role
 
@@ -20,6 +21,9 @@ LINK_DAYS = 14
 RESET_MINUTES = 60
 RESET_JOB = "password_reset"
 TOKEN_DAYS = 90
+
+# Each gives the titles, by slug, of studies that someone can work in. Core cannot import the app that knows.
+study_finders: list[Callable[[User], dict[str, str]]] = []
 
 
 @transaction.atomic
@@ -87,13 +91,22 @@ def use_link(*, link: OneTimeLink, name: str, password: str, email: str = "") ->
     return user
 
 
+def studies_of(user: User) -> dict[str, str]:
+    return {slug: title for find in study_finders for slug, title in find(user).items()}
+
+
 @transaction.atomic
-def issue_token(*, actor: Actor, user: User, name: str, days: int = TOKEN_DAYS) -> str:
+def issue_token(
+    *, actor: Actor, user: User, name: str, days: int = TOKEN_DAYS, read_only: bool = False, study: str = ""
+) -> str:
+    """`study` is the slug of the only study that it is to reach."""
     if actor not in (None, user):
         raise Refusal("A token is made by its owner.")
-    secret = f"cq_{secrets.token_urlsafe(32)}"
+    if study and study not in studies_of(user):
+        raise Invalid({"study": f"This account has no part in a study “{study}”."})
+    secret, until = f"cq_{secrets.token_urlsafe(32)}", timezone.now() + timedelta(days=days)
     token = ApiToken.objects.create(
-        user=user, name=name, digest=_digest(secret), expires_at=timezone.now() + timedelta(days=days)
+        user=user, name=name, digest=_digest(secret), expires_at=until, read_only=read_only, study=study
     )
     audit.record(actor, "token.issued", token, user=user.pk)
     return secret
@@ -105,9 +118,18 @@ def revoke_token(*, actor: User, token: ApiToken) -> None:
         audit.record(actor, "token.revoked", token)
 
 
-def token_owner(secret: str) -> User | None:
+def revoke_tokens_for(study: str) -> None:
+    ApiToken.objects.filter(study=study, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def working_token(secret: str) -> ApiToken | None:
     token = next(iter(_tokens(_digest(secret))), None)
-    return token.user if token and token.works and token.user.is_active else None
+    return token if token and token.works and token.user.is_active else None
+
+
+def token_owner(secret: str) -> User | None:
+    token = working_token(secret)
+    return token.user if token else None
 
 
 @compiled

@@ -1,18 +1,19 @@
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.views import APIView
 
 from clinquorum.core import second_factor, sessions
 from clinquorum.core.access import who_can
-from clinquorum.core.error_pages import refused
+from clinquorum.core.error_pages import ADVICE, refused
 from clinquorum.core.errors import Forbidden, Refusal
 from clinquorum.core.models import SignInPolicy, User
 
@@ -80,4 +81,27 @@ class PrivatePagesMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         response.headers.setdefault("Cache-Control", "no-store")
         response.headers.setdefault("Content-Security-Policy", CONTENT_POLICY)
+        return response
+
+
+class ApiErrorsMiddleware(MiddlewareMixin):
+    """Under /api/, turns the error pages that Django makes outside a route into JSON."""
+
+    DETAILS = {
+        400: "The request cannot be read. Check its address, its Host header and its size.",
+        404: "There is no such route. /api/v1/docs/ lists them.",
+        500: f"Something went wrong on the server. {ADVICE}",
+    }
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if not request.path.startswith("/api/"):
+            return response
+        status = response.status_code
+        if status == 301 and request.method not in ("GET", "HEAD"):
+            # A client would follow it with a GET, and take the list that it got for success.
+            response.status_code = 308
+        elif status >= 400 and not response.get("Content-Type", "").startswith("application/json"):
+            detail = self.DETAILS.get(status, f"{HTTPStatus(status).phrase}.")
+            response.content = JsonResponse({"detail": detail}).content
+            response["Content-Type"], response["Content-Length"] = "application/json", len(response.content)
         return response

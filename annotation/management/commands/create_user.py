@@ -24,6 +24,10 @@ class Command(command.Command):
         parser.add_argument("--study", action="append", default=[], metavar="SLUG", help="join this panel")
         parser.add_argument("--no-rating", action="store_true", help="an adjudicator who takes no seats")
         parser.add_argument("--token", action="store_true", help="print an API token")
+        parser.add_argument("--token-read-only", action="store_true", help="print one that can only read")
+        parser.add_argument(
+            "--token-study", default="", metavar="SLUG", help="print one for this study alone"
+        )
         parser.add_argument("--link", action="store_true", help="print a link for a forgotten password")
 
     def run(self, **options: Any) -> command.Result:
@@ -32,11 +36,9 @@ class Command(command.Command):
             path = None
             if options["link"] or not user.has_usable_password():
                 path = credentials.issue_link(actor=None, user=user, keep_earlier=not options["link"])
-            token = (
-                credentials.issue_token(actor=None, user=user, name="Command line")
-                if options["token"]
-                else None
-            )
+            token, limits = None, {"read_only": options["token_read_only"], "study": options["token_study"]}
+            if options["token"] or any(limits.values()):
+                token = credentials.issue_token(actor=None, user=user, name="Command line", **limits)
         return {
             "email": user.email,
             "roles": user.roles,

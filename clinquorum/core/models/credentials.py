@@ -21,6 +21,9 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
+    read_only = models.BooleanField(default=False, db_default=False)
+    # The slug of the one study that it is for, if any. It ends with that study, whose slug is then free.
+    study = models.CharField(max_length=50, blank=True, default="", db_default="")
 
     @property
     def works(self) -> bool:

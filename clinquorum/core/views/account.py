@@ -1,5 +1,7 @@
 """A person's own page: their roles and their API tokens."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from clinquorum.core import credentials, resending
 from clinquorum.core.access import Request, allow
+from clinquorum.core.models import User
 from clinquorum.core.roles import DESCRIPTIONS, Permission
 
 TOKEN_MADE = (
@@ -21,15 +24,26 @@ class TokenForm(forms.Form):
     days = forms.IntegerField(
         label="Days until it expires", min_value=1, max_value=365, initial=credentials.TOKEN_DAYS
     )
+    read_only = forms.BooleanField(label="It can only read", required=False)
+
+    def __init__(self, data: Any = None, *, user: User | None = None) -> None:
+        super().__init__(data)
+        studies = credentials.studies_of(user) if user else {}
+        # Even with none to offer: a study that has gone since the page was drawn must not widen the token.
+        self.fields["study"] = forms.ChoiceField(
+            label="It reaches",
+            required=False,
+            choices=[("", "All that you can"), *((slug, f"Only {title}") for slug, title in studies.items())],
+        )
 
 
 @allow(Permission.OWN_ACCOUNT)
 def account(request: Request) -> HttpResponse:
-    form = TokenForm(request.POST or None)
+    form = TokenForm(request.POST or None, user=request.user)
     secret = ""
     if form.is_valid():
         secret = credentials.issue_token(actor=request.user, user=request.user, **form.cleaned_data)
-        form = TokenForm()
+        form = TokenForm(user=request.user)
     context = {
         "form": form,
         "secret": secret,
