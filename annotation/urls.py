@@ -56,6 +56,7 @@ urlpatterns = [
     ),
     path("api/v1/studies/<slug:slug>/next/", api.NextSeat.as_view(), name="api_next"),
     path("api/v1/assignments/<uuid:assignment_id>/rating/", api.SubmitRating.as_view(), name="api_rating"),
+    path("api/v1/", include("annotation.api.urls")),
     path("", include("annotation.codebook_editor.urls")),
     path("", include("annotation.importers.urls")),
     path("", include("annotation.safety.urls")),

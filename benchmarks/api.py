@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from benchmarks.content.header import SealedHeader
 from benchmarks.content.items import Split
 from benchmarks.downloads import actions as downloads
+from benchmarks.drafts.api import Freezing
 from benchmarks.exports import formats
 from benchmarks.models import Release, ReleaseItem
 from benchmarks.releases import access, filters, queries
@@ -102,7 +103,7 @@ class ReleaseView(api_paging.PagedView):
         return dict(given.validated_data)
 
 
-class Releases(ReleaseView):
+class Releases(Freezing, ReleaseView):
     @extend_schema(
         operation_id="releases_list",
         summary="List releases, the newest first",

@@ -3,6 +3,7 @@ from django.views.generic import TemplateView
 
 from benchmarks import api
 from benchmarks.downloads import views as downloads
+from benchmarks.drafts import api as drafts_api
 from benchmarks.drafts import item_views as draft_items
 from benchmarks.drafts import views as drafts
 from benchmarks.freezing import views as uploads
@@ -47,5 +48,9 @@ urlpatterns = [
     re_path(rf"^releases/{REFERENCE}/", include(release_patterns)),
     path("api/v1/releases/", api.Releases.as_view(), name="api_releases"),
     path("api/v1/releases/<str:reference>/", include(api_patterns)),
+    path("api/v1/drafts/", drafts_api.Drafts.as_view(), name="api_drafts"),
+    path("api/v1/drafts/<int:draft_id>/", drafts_api.OneDraft.as_view(), name="api_draft"),
+    path("api/v1/drafts/<int:draft_id>/items/", drafts_api.DraftItems.as_view(), name="api_draft_items"),
+    path("api/v1/drafts/<int:draft_id>/freeze/", drafts_api.Freeze.as_view(), name="api_draft_freeze"),
     path("api/v1/docs/", public(TemplateView.as_view(template_name="api_docs.html")), name="api_docs"),
 ]

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.text import slugify
@@ -68,6 +69,11 @@ def download(request: Request, name: str = "", draft_id: int = 0, slug: str = ""
 def _read(request: Request) -> tuple[Codebook, list[str]]:
     if (sent := request.FILES.get("file")) is None:
         raise Refusal("Choose a file.")
+    return read_upload(sent)
+
+
+def read_upload(sent: "UploadedFile[bytes]") -> tuple[Codebook, list[str]]:
+    """With the notes on its reading."""
     given, reading = Path(sent.name or "codebook"), Reading()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, given.stem[:50] + given.suffix[:10])

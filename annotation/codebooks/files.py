@@ -34,6 +34,10 @@ def read(path: Path, name: str, reading: Reading) -> Codebook:
             raise Refusal(f"{path.name} holds {len(found)} question tables. Keep the one that you mean.")
         assert isinstance(found[0], dict)
         written = found[0]
+    return from_values(written, name)
+
+
+def from_values(written: dict[str, Any], name: str) -> Codebook:
     limits.check_counts(written)
     codebook = definitions.parse(written | {"name": name, "version": 1})
     limits.check(codebook)

@@ -24,10 +24,15 @@ JOB = "import"
 
 
 @transaction.atomic
-def begin(*, actor: User, study: Study, kind: str, upload: uuid.UUID, label: str) -> ImportBatch:
+def begin(
+    *, actor: User, study: Study, kind: str, upload: uuid.UUID, label: str, mapping: Mapping | None = None
+) -> ImportBatch:
     require(actor, Permission.MANAGE_STUDIES)
     study.require_unclosed()
     batch = ImportBatch(actor=actor, study=study, kind=kind, upload=upload, label=label)
+    # Without one, the files are read as the study remembers.
+    if mapping and mapping != Mapping():
+        batch.mapping = asdict(mapping)
     _hand_over(actor, batch, State.CHECKING)
     return batch
 
@@ -132,6 +137,12 @@ def why_it_stands(batch: ImportBatch) -> str:
 def has_failed(batch: ImportBatch) -> bool:
     working = batch.state in (State.CHECKING, State.IMPORTING)
     return working and batch.job is not None and batch.job.state == Job.State.FAILED
+
+
+def is_working(batch: ImportBatch) -> bool:
+    # Ratings are published first, and their items settled afterwards.
+    unsettled = batch.writer is not None and batch.job is not None and not batch.job.finished
+    return not has_failed(batch) and (batch.state in (State.CHECKING, State.IMPORTING) or unsettled)
 
 
 def _items(batch: ImportBatch) -> QuerySet[Item]:

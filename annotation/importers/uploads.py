@@ -4,14 +4,17 @@ import hashlib
 import json
 import shutil
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
 from django.core.files.uploadhandler import FileUploadHandler, StopUpload
 
+from annotation.models import ImportBatch
+from clinquorum.core.errors import Refusal
 from clinquorum.core.files import limits
 from clinquorum.core.files.reading import Upload
 from clinquorum.core.files.storable import repaired
@@ -120,3 +123,18 @@ class Receiver(FileUploadHandler):
     def _stop(self, refusal: str) -> StopUpload:
         self.refusal = refusal
         return StopUpload()
+
+
+@contextmanager
+def receiving(request: Any) -> Iterator[Receiver]:
+    """Before anything has read the request. The files stay only if an import has taken them."""
+    receiver = Receiver()
+    request.upload_handlers = [receiver]
+    try:
+        yield receiver
+    except (TooManyFilesSent, RequestDataTooBig):
+        raise Refusal("That is too many files for one upload. Put them in a zip, and upload that.") from None
+    finally:
+        receiver.close()
+        if not ImportBatch.objects.filter(upload=receiver.upload).exists():
+            remove(receiver.upload)

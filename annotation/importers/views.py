@@ -4,8 +4,6 @@ from functools import partial
 from django.conf import settings
 from django.contrib import messages
 from django.core.cache import cache
-from django.core.exceptions import RequestDataTooBig, TooManyFilesSent
-from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -21,7 +19,6 @@ from annotation.models import ImportBatch, Study
 from annotation.readers.records import Mapping
 from clinquorum.core import resending, shown
 from clinquorum.core.access import Request, allow
-from clinquorum.core.errors import Refusal
 from clinquorum.core.files import limits
 from clinquorum.core.following import follows_work
 from clinquorum.core.pages import paged
@@ -37,16 +34,8 @@ def imports(request: Request, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     if request.method != "POST":
         return _imports_page(request, study)
-    receiver = uploads.Receiver()
-    request.upload_handlers = [receiver]
-    try:
+    with uploads.receiving(request) as receiver:
         return _receive(request, study, receiver)
-    except (TooManyFilesSent, RequestDataTooBig):
-        raise Refusal("That is too many files for one upload. Put them in a zip, and upload that.") from None
-    finally:
-        receiver.close()
-        if not ImportBatch.objects.filter(upload=receiver.upload).exists():
-            uploads.remove(receiver.upload)
 
 
 @csrf_protect
@@ -58,7 +47,9 @@ def _receive(request: Request, study: Study, receiver: uploads.Receiver) -> Http
     page, paths = request.POST.get(resending.FIELD), request.POST.getlist("folder_path")
     receiver.digest.update(json.dumps([request.user.pk, study.pk, kind, page, paths]).encode())
     key = f"uploaded:{receiver.digest.hexdigest()}"
-    if page and (first := _listed(study).exclude(state=State.UNDONE).filter(pk=cache.get(key)).first()):
+    if page and (
+        first := study.imports.listed().exclude(state=State.UNDONE).filter(pk=cache.get(key)).first()
+    ):
         messages.info(request, resending.ALREADY_SENT)
         return redirect("import", study.slug, first.pk)
     label = receiver.keep(paths)
@@ -71,7 +62,7 @@ def _imports_page(request: Request, study: Study, error: str = "") -> HttpRespon
     context = {
         "study": study,
         "error": error,
-        "page": paged(request, _listed(study).order_by("-id")),
+        "page": paged(request, study.imports.listed().order_by("-id")),
         "on_panel": blinding.on_panel(request.user, study),
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
         "most_mb": limits.FILE_BYTES // limits.MB,
@@ -79,16 +70,11 @@ def _imports_page(request: Request, study: Study, error: str = "") -> HttpRespon
     return render(request, "imports/imports.html", context)
 
 
-def _listed(study: Study) -> QuerySet[ImportBatch]:
-    shown = Q(upload__isnull=False) | Q(state__in=[State.DONE, State.UNDONE])
-    return study.imports.filter(shown).select_related("actor", "job")
-
-
 @allow(Permission.MANAGE_STUDIES)
 @follows_work
 def one_import(request: Request, slug: str, batch_id: int) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
-    batch = _listed(study).filter(pk=batch_id).first()
+    batch = study.imports.listed().filter(pk=batch_id).first()
     if batch is None:
         # A page that was following comes here again, to be told.
         if not request.htmx:
@@ -106,17 +92,13 @@ def one_import(request: Request, slug: str, batch_id: int) -> HttpResponse:
                 messages.error(request, f"{changed}\nRead this page again before you go on.")
                 return redirect("import", slug, batch_id)
             form.add_error(None, f"{changed}\n{shown.GO_ON}")
-    failed = actions.has_failed(batch)
-    # Ratings are published first, and their items settled afterwards.
-    unsettled = batch.writer is not None and batch.job is not None and not batch.job.finished
-    working = not failed and (batch.state in (State.CHECKING, State.IMPORTING) or unsettled)
     context = {
         "study": study,
         "batch": batch,
         "report": batch.report,
         "own": own,
-        "working": working,
-        "failed": failed,
+        "working": actions.is_working(batch),
+        "failed": actions.has_failed(batch),
         "form": form,
         "shown": _stamp(batch),
         # A file's name, like a note on it, can give away an item's id or its model.

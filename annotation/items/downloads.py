@@ -100,9 +100,13 @@ def label_columns(study: Study) -> list[str]:
 
 
 def _label_rows(actor: Actor, study: Study) -> Iterator[dict[str, Any]]:
+    return label_rows(study, _cases(actor, study, "labels"))
+
+
+def label_rows(study: Study, cases: Iterable[CaseFile]) -> Iterator[dict[str, Any]]:
     columns = label_columns(study)
     simulated, played = _simulated(), _role_played(study)
-    for case in _cases(actor, study, "labels"):
+    for case in cases:
         consensus, conversation = case.consensus, case.item.conversation
         row: dict[str, Any] = {
             "file_name": listed_id(case.item),

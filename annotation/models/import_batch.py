@@ -7,6 +7,10 @@ from clinquorum.core.models import Job, User
 
 
 class ImportBatchQuerySet(models.QuerySet["ImportBatch"]):
+    def listed(self) -> "ImportBatchQuerySet":
+        shown = Q(upload__isnull=False) | Q(state__in=["done", "undone"])
+        return self.filter(shown).select_related("actor", "job")
+
     def unsettled(self) -> "ImportBatchQuerySet":
         """Those whose ratings have come or gone, while their items' stored outcomes do not yet say so."""
         return self.filter(kind="ratings", state__in=["done", "undone"], writer__isnull=False)

@@ -12,6 +12,7 @@ from annotation.agreement.api import STILL_WORKING, EstimateSerializer, ReportVi
 from annotation.models import Study
 from annotation.results.background import results_for
 from clinquorum.core.api import caller
+from clinquorum.core.api_paging import StrictView
 from clinquorum.core.roles import Permission
 
 
@@ -29,16 +30,17 @@ class StudyResultsSerializer(StudyFiguresSerializer):
     )
 
 
-class StudyResults(ReportView):
+class StudyResults(StrictView, ReportView):
     permission = Permission.READ_REPORTS
+    parameters = [
+        OpenApiParameter("by", str, many=True, description="A metadata field. It can be repeated."),
+        OpenApiParameter("dates", str, description="`day-first` or `month-first`, as in 06/01/2025."),
+    ]
 
     @extend_schema(
         summary="Read a study's results",
         description="These are its main keys. The manual's page on a study's results lists the rest.",
-        parameters=[
-            OpenApiParameter("by", str, many=True, description="A metadata field. It can be repeated."),
-            OpenApiParameter("dates", str, description="`day-first` or `month-first`, as in 06/01/2025."),
-        ],
+        parameters=parameters,
         responses={200: StudyResultsSerializer, 202: STILL_WORKING},
     )
     def get(self, request: Request, slug: str) -> Response:

@@ -1,9 +1,13 @@
 """Results as tables for a spreadsheet."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from annotation.codebooks.schema import Codebook
 from annotation.statistics.results.metrics import Metric
+from annotation.statistics.results.metrics import of as metrics_of
+from clinquorum.core import spreadsheets
 from clinquorum.core.reporting.sections import Section
 
 Rows = Iterator[tuple[object, ...]]
@@ -60,3 +64,13 @@ def _bounds(figure: Mapping[str, Any]) -> tuple[object, ...]:
 def _note(figure: Mapping[str, Any], results: Section) -> str:
     own = figure.get("reason", "Unreliable." if figure.get("unreliable") else "")
     return f"{own} {results['note']}".strip()
+
+
+FILES = (*TABLES, "results.json")
+
+
+def file_of(results: Section, codebook: Codebook, name: str) -> tuple[Iterable[str], str]:
+    """The content and the type of one of `FILES`."""
+    if name in TABLES:
+        return spreadsheets.csv_lines(TABLES[name](results, metrics_of(codebook))), "text/csv"
+    return [json.dumps(results, ensure_ascii=False, indent=1)], "application/json"

@@ -1,7 +1,6 @@
 """The pages of a study's results."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import wraps
@@ -19,7 +18,7 @@ from annotation.redaction.item_ids import listed_id
 from annotation.results import background, fields, loading, outputs
 from annotation.statistics.results import metrics, showing
 from annotation.statistics.results.metrics import Metric
-from clinquorum.core import audit, pages, spreadsheets
+from clinquorum.core import audit, pages
 from clinquorum.core.access import Request, allow
 from clinquorum.core.following import follows_work
 from clinquorum.core.reporting import wording
@@ -120,14 +119,11 @@ def items(request: Request, study: Study) -> HttpResponse:
 @allow(Permission.READ_REPORTS)
 @on_results
 def download(request: Request, study: Study, name: str) -> HttpResponseBase:
-    if name not in (*outputs.TABLES, "results.json", "figure.svg"):
+    if name not in (*outputs.FILES, "figure.svg"):
         raise Http404
     found, every = _results(request, study), metrics.of(study.codebook)
-    lines: Iterable[str]
-    if name in outputs.TABLES:
-        lines, content_type = spreadsheets.csv_lines(outputs.TABLES[name](found, every)), "text/csv"
-    elif name == "results.json":
-        lines, content_type = [json.dumps(found, ensure_ascii=False, indent=1)], "application/json"
+    if name in outputs.FILES:
+        lines, content_type = outputs.file_of(found, study.codebook, name)
     else:
         metric = every.get(request.GET.get("metric", ""))
         if not (metric and found["by"] and (drawn := showing.picture(metric, found["by"][0], found))):

@@ -30,11 +30,16 @@ SETTINGS: dict[str, type] = {
 
 
 def read(path: Path) -> dict[str, Any]:
-    table = TomlTable.from_file(path)
-    settings = {"slug": table.get("slug", str)}
-    for key, kind in SETTINGS.items():
-        if (value := table.get(key, kind, None)) is not None:
-            settings[key] = value
+    return from_table(TomlTable.from_file(path))
+
+
+def settings_in(table: TomlTable, *, besides: str = "") -> dict[str, Any]:
+    found = {key: table.get(key, kind, None) for key, kind in SETTINGS.items() if key != besides}
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def from_table(table: TomlTable) -> dict[str, Any]:
+    settings = {"slug": table.get("slug", str), **settings_in(table)}
     own = {part: found for part in limits.COUNTS if (found := table.get(part, list, None)) is not None}
     table.refuse_unread()
     if own and "questions" not in own:

@@ -12,6 +12,7 @@ from annotation.privacy.scan import CAVEAT
 from benchmarks.content.items import Split
 from benchmarks.curation.candidates import Candidate
 from benchmarks.curation.mix import label_mix
+from benchmarks.curation.wording import on_screen
 from benchmarks.drafts import actions, forms, preview
 from benchmarks.drafts.views import opened
 from benchmarks.freezing.plan import Curation
@@ -47,7 +48,7 @@ def items(request: Request, draft_id: int) -> HttpResponse:
                 changed = actions.choose(actor=request.user, draft=draft, stamp=stamp, **given)
             _say(request, changed, f"Saved for {counted(changed, 'item')}.")
             return redirect(request.get_full_path())
-    page = pages.paged(request, _found(curation, request.GET.get("show", ""), request.GET.get("q", "")))
+    page = pages.paged(request, found(curation, request.GET.get("show", ""), request.GET.get("q", "")))
     context = {
         "draft": draft,
         "form": form,
@@ -129,9 +130,9 @@ def _say(request: Request, changed: int, success: str) -> None:
         messages.info(request, "That was so already, and nothing was changed.")
 
 
-def _found(curation: Curation, show: str, words: str) -> list[Candidate]:
+def found(curation: Curation, show: str, words: str) -> list[Candidate]:
     selection, recipe = curation.selection, curation.plan.recipe
-    found = list(curation.visible.values())
+    matching = list(curation.visible.values())
     if show in SHOWN:
         keys = {
             "chosen": lambda: {candidate.key for candidate in selection.items},
@@ -142,11 +143,11 @@ def _found(curation: Curation, show: str, words: str) -> list[Candidate]:
                 c.key for caution in curation.cautions() + curation.rater_cautions() for c in caution.items
             },
         }[show]()
-        found = [candidate for candidate in found if candidate.key in keys]
+        matching = [candidate for candidate in matching if candidate.key in keys]
     if words := words.strip():
         saying = curation.containing(words)
-        found = [c for c in found if c.key in saying or words.casefold() in c.id.casefold()]
-    return found
+        matching = [c for c in matching if c.key in saying or words.casefold() in c.id.casefold()]
+    return matching
 
 
 def _rows(request: Request, curation: Curation, candidates: Sequence[Candidate]) -> list[dict[str, Any]]:
@@ -159,7 +160,7 @@ def _rows(request: Request, curation: Curation, candidates: Sequence[Candidate])
             "key": candidate.key,
             "study": candidate.study,
             "item": item,
-            "left_out": selection.left_out.get(candidate.key),
+            "left_out": on_screen(selection.left_out.get(candidate.key, ""), curation.source.codebook),
             "split": selection.split_of(candidate),
             "included": included.get(candidate.key),
             "moved": candidate.key in curation.plan.recipe.moved,

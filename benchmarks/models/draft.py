@@ -25,6 +25,10 @@ class Draft(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
+    def slugs(self) -> list[str]:
+        return sorted(study.slug for study in self.studies.all())
+
+    @property
     def freezing(self) -> bool:
         return self.job is not None and not self.job.finished
 

@@ -61,9 +61,10 @@ class StrictView(PagedView):
     def parameter(self, name: str) -> str:
         return self.request.query_params.get(name, "").strip()
 
-    def accepted(self, data: Any, *, at: str) -> Response:
-        """For work that goes on in the background, and can be followed at this path."""
-        return Response(data, status=202, headers={"Location": at, "Retry-After": "1"})
+
+def accepted(data: Any, *, at: str) -> Response:
+    """For work that goes on in the background, and can be followed at this path."""
+    return Response(data, status=202, headers={"Location": at, "Retry-After": "1"})
 
 
 def page_of(row: type[serializers.Serializer[Any]], name: str = "") -> serializers.Serializer[Any]:

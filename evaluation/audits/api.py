@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from clinquorum.core.access import require
 from clinquorum.core.api import Input, caller
+from clinquorum.core.api_paging import AlwaysJSON, StrictView
 from clinquorum.core.errors import Refusal
 from clinquorum.core.roles import Permission
 from evaluation.audits import actions
@@ -93,6 +94,7 @@ class RunAudit(APIView):
 
 class AuditEstimate(APIView):
     permission = Permission.MANAGE_STUDIES
+    content_negotiation_class = AlwaysJSON
 
     @extend_schema(
         summary="Say what a sample, or its enlargement, would cost and give",
@@ -105,7 +107,7 @@ class AuditEstimate(APIView):
         return Response(actions.estimate(actor=actor, run=run, setup=studies.Setup(**asked), size=size))
 
 
-class EnlargeAudit(APIView):
+class EnlargeAudit(StrictView):
     permission = Permission.MANAGE_STUDIES
 
     @extend_schema(summary="Enlarge a run's sample", request=EnlargeSerializer, responses=AuditSerializer)
@@ -116,7 +118,7 @@ class EnlargeAudit(APIView):
         return Response(queries.standing(actor, run))
 
 
-class RetryAudit(APIView):
+class RetryAudit(StrictView):
     permission = Permission.MANAGE_STUDIES
 
     @extend_schema(
@@ -125,6 +127,7 @@ class RetryAudit(APIView):
     def post(self, request: Request, run_id: int) -> Response:
         actor = caller(request)
         run = run_or_404(actor, run_id)
+        Input.read(request.data)
         if not studies.fill_again(actor=actor, sent=actions.sent_of(run)):
             raise Refusal(studies.NOT_FAILED)
         return Response(queries.standing(actor, run))

@@ -15,7 +15,7 @@ from benchmarks.releases import queries as releases
 from clinquorum.core import pages
 from clinquorum.core.access import Actor, Request, allow
 from clinquorum.core.api import caller
-from clinquorum.core.api_paging import PAGE, page_of
+from clinquorum.core.api_paging import PAGE, StrictView, page_of
 from clinquorum.core.reporting.drawing import short
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.roles import Permission
@@ -83,10 +83,12 @@ class OverruledSerializer(serializers.Serializer[Any]):
     )
 
 
-class Overruled(Reading):
+class Overruled(StrictView, Reading):
+    parameters = [PAGE]
+
     @extend_schema(
         summary="List the conversations on which clinicians overruled the judges",
-        parameters=[PAGE],
+        parameters=parameters,
         responses=page_of(OverruledSerializer),
     )
     def get(self, request: ApiRequest, run_id: int) -> Response:

@@ -11,7 +11,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from clinquorum.core.access import require
-from clinquorum.core.api import Input, caller
+from clinquorum.core.api import Input, allow_only, caller
+from clinquorum.core.api_paging import StrictView
 from clinquorum.core.roles import Permission
 from evaluation.endpoints import actions, queries, trial
 from evaluation.endpoints.presets import PRESETS
@@ -75,13 +76,14 @@ class Registering(APIView):
     )
     def post(self, request: Request) -> Response:
         require(caller(request), Permission.MANAGE_ENDPOINTS)
+        allow_only(request, ())
         given = NewEndpointSerializer.read(request.data)
         given.setdefault("model", given.get("name", ""))
         saved = actions.register(actor=caller(request), **given)
         return Response(EndpointSettingsSerializer(saved).data, status=201)
 
 
-class OneEndpoint(APIView):
+class OneEndpoint(StrictView):
     permission = Permission.MANAGE_ENDPOINTS
 
     @extend_schema(summary="Read an endpoint's settings", responses=EndpointSettingsSerializer)
@@ -104,11 +106,12 @@ class OneEndpoint(APIView):
         return Response(status=204)
 
 
-class Testing(APIView):
+class Testing(StrictView):
     permission = Permission.MANAGE_ENDPOINTS
 
     @extend_schema(summary="Test an endpoint", request=None, responses=EndpointTestSerializer)
     def post(self, request: Request, endpoint_id: int) -> Response:
+        Input.read(request.data)
         return Response(asdict(trial.try_out(actor=caller(request), endpoint=_found(endpoint_id))))
 
 

@@ -13,6 +13,7 @@ from annotation.screens.turns import turns
 from benchmarks.releases import access
 from clinquorum.core.access import Actor, Request, allow
 from clinquorum.core.api import allow_only, caller
+from clinquorum.core.api_paging import AlwaysJSON
 from clinquorum.core.errors import Forbidden, Refusal
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.roles import Permission
@@ -104,6 +105,8 @@ class ComparisonSerializer(Serializer):
 
 
 class Compare(Reading):
+    content_negotiation_class = AlwaysJSON
+
     @extend_schema(
         summary="Compare this run with an older one",
         description="200 whatever the verdict, and 409 where the runs cannot be compared.",
@@ -118,7 +121,7 @@ class Compare(Reading):
         responses=ComparisonSerializer,
     )
     def get(self, request: ApiRequest, run_id: int) -> Response:
+        allow_only(request, Choice.base_fields)
         viewer = caller(request)
         run = runs.run_or_404(viewer, run_id)
-        allow_only(request, Choice.base_fields)
         return Response(findings.with_items(Choice(request.query_params).comparison(viewer, run)))

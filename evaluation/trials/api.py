@@ -7,11 +7,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from clinquorum.core.access import require
 from clinquorum.core.api import caller
-from clinquorum.core.api_paging import PAGE, page_of
+from clinquorum.core.api_paging import PAGE, StrictView, page_of
 from clinquorum.core.roles import Permission
 from evaluation.endpoints import queries as endpoints
 from evaluation.models import Judge
@@ -54,10 +53,12 @@ def _plan(request: Request, run_id: int) -> actions.Plan:
     return actions.Plan(actor, run, judges, asked.get("judge_prompt", ""), asked.get("cost_cap"))
 
 
-class Trials(Reading):
+class Trials(StrictView, Reading):
+    parameters = [PAGE]
+
     @extend_schema(
         summary="List the trials of other judges' prompts on a run's rated conversations",
-        parameters=[PAGE],
+        parameters=parameters,
         responses=page_of(TrialSerializer),
     )
     def get(self, request: Request, run_id: int) -> Response:
@@ -72,7 +73,7 @@ class Trials(Reading):
         return Response(queries.in_brief(actions.start(_plan(request, run_id)).trial), status=201)
 
 
-class Estimate(APIView):
+class Estimate(StrictView):
     permission = Permission.START_RUNS
 
     @extend_schema(
@@ -82,7 +83,7 @@ class Estimate(APIView):
         return Response(asdict(_plan(request, run_id).estimate()))
 
 
-class OneTrial(APIView):
+class OneTrial(StrictView):
     permission = Permission.READ_RUNS
 
     @extend_schema(summary="Read a trial's agreement with clinicians", responses=TrialFiguresSerializer)

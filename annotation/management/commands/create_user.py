@@ -25,9 +25,7 @@ class Command(command.Command):
         parser.add_argument("--no-rating", action="store_true", help="an adjudicator who takes no seats")
         parser.add_argument("--token", action="store_true", help="print an API token")
         parser.add_argument("--token-read-only", action="store_true", help="print one that can only read")
-        parser.add_argument(
-            "--token-study", default="", metavar="SLUG", help="print one for this study alone"
-        )
+        parser.add_argument("--token-study", default="", metavar="SLUG", help="print one for that study only")
         parser.add_argument("--link", action="store_true", help="print a link for a forgotten password")
 
     def run(self, **options: Any) -> command.Result:

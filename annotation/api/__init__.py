@@ -1,0 +1,1 @@
+"""The admin's routes: codebooks, studies, people, imports and items."""
