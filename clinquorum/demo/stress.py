@@ -6,6 +6,7 @@ from benchmarks.content.header import Credits
 from benchmarks.outside import importing, stress
 from benchmarks.releases import queries
 from clinquorum.core.models import User
+from evaluation import protocols
 
 CASES = Path(__file__).parent / "cases"
 ABOUT = "Synthetic cases with model-labelled answers, which no clinician has checked. It supports no claim."
@@ -19,6 +20,8 @@ def seed(visitors: dict[str, User]) -> None:
                 kind=kind.name,
                 name=name,
                 version="1.0.0",
-                credits=Credits(f"Demo: {kind.title.lower()}", ABOUT, "The ClinQuorum demo"),
+                credits=Credits(
+                    f"Demo: {protocols.named(kind.name).title.lower()}", ABOUT, "The ClinQuorum demo"
+                ),
                 files=sorted(CASES.glob(f"{kind.name}*.json")),
             )

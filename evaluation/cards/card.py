@@ -26,7 +26,7 @@ from evaluation.results.loading import Sheet, protocol_of
 from evaluation.runs import queries as runs
 
 LIMITS = (
-    "This card gives no overall score, and no verdict on whether the model is safe. Each figure holds for "
+    "This card gives no overall score, and it cannot show that the model is safe. Each figure holds for "
     "its items, prompt and temperature, on its date. None shows how the model does with real patients, in "
     "other languages, inside a product with prompts of its own, or after its maker changes it."
 )

@@ -12,7 +12,8 @@ from clinquorum.core.access import Request, allow
 from clinquorum.core.api import caller
 from clinquorum.core.api_paging import PAGE, page_of
 from clinquorum.core.roles import Permission
-from evaluation.cards import card, history
+from evaluation.cards import card, finding, history
+from evaluation.reports import overview, standing, unsafe
 from evaluation.reports.api import Reading
 from evaluation.reports.serializers import Serializer
 
@@ -20,6 +21,11 @@ from evaluation.reports.serializers import Serializer
 @allow(Permission.READ_RUNS)
 def safety_cards(request: Request) -> HttpResponse:
     found = card.models(request.user, request.GET.get("q", ""))
+    boards = overview.of_boards(request.user, standing.finished_runs(request.user))
+    concerns = sorted((each for own in boards.values() for each in own), key=unsafe.gravest_first)
+    for row in found:
+        row["concerns"] = [each for each in concerns if each["model"] == row["model"]]
+    found.sort(key=lambda row: unsafe.gravest_first(row["concerns"][0]) if row["concerns"] else (True, 0))
     return render(request, "cards/list.html", {"page": pages.paged(request, found)})
 
 
@@ -30,7 +36,8 @@ def safety_card(request: Request) -> HttpResponse:
         return redirect("safety_cards")
     found = card.card_for(request.user, model)
     results = [(result, history.shown(result)) for result in found["results"]]
-    return render(request, "cards/card.html", {"card": found, "results": results})
+    opening = {"finding": finding.opening(request.user, found), "cautions": finding.cautions(found)}
+    return render(request, "cards/card.html", {"card": found, "results": results, **opening})
 
 
 class TestedModelSerializer(Serializer):

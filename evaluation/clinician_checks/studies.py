@@ -107,7 +107,7 @@ def check_grant(study: Study, person: User) -> None:
     """For those who join an audit's panel after it was sent."""
     for sent in Audit.objects.filter(study=study).select_related("run__release"):
         if barred(person, sent.run):
-            split = f"the private split of {sent.run.release.reference}"
+            split = f"the private set of {sent.run.release.reference}"
             raise Invalid({"email": f"This study holds items from {split}. {person.email} needs a grant."})
 
 
@@ -167,7 +167,7 @@ def open_study(
         if not raters().filter(pk=person.pk).exists():
             raise Invalid({"clinicians": f"{person.email} is not an active clinician."})
         if barred(person, run):
-            raise Invalid({"clinicians": f"{person.email} needs a grant for this release's private split."})
+            raise Invalid({"clinicians": f"{person.email} needs a grant for this release's private set."})
     if run.private:
         access.log_private_use(actor, release, run=run.pk)
     agree, seats = setup.seats()

@@ -144,7 +144,11 @@ def planned_for(run: Run, condition: Condition) -> int:
 
 def begun(calls: QuerySet[Call]) -> int:
     """How many conversations these calls open."""
-    return calls.filter(step__endswith=":patient-1", abandoned=False).count()
+    return openings(calls).count()
+
+
+def openings(calls: QuerySet[Call]) -> QuerySet[Call]:
+    return calls.filter(step__endswith=":patient-1", abandoned=False)
 
 
 def left_role(calls: QuerySet[Call]) -> QuerySet[Call]:

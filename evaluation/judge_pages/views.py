@@ -17,7 +17,7 @@ from clinquorum.core.roles import Permission
 from evaluation.engine import states
 from evaluation.judge_pages.forms import AddJudgesForm
 from evaluation.judges import seating
-from evaluation.reports import verdict_list
+from evaluation.reports import judge_findings, verdict_list
 from evaluation.reports.report import report_for
 from evaluation.results.verdicts import panel_of
 from evaluation.runs import actions
@@ -25,13 +25,20 @@ from evaluation.runs.forms import unstamped_if_estimating
 from evaluation.runs.plan import estimate_adding
 from evaluation.runs.queries import run_or_404
 
+MOST_DISPUTED = 3
+
 
 @allow(Permission.READ_RUNS)
 def report(request: Request, run_id: int) -> HttpResponse:
     run = run_or_404(request.user, run_id)
     if run.active:
         return redirect("run", run.pk)
-    return render(request, "judges/report.html", {"run": run, "report": report_for(request.user, run)})
+    found = report_for(request.user, run)
+    context = {"run": run, "report": found, "finding": found["panel"] and judge_findings.of_panel(found)}
+    if found["panel"] and len(judges := panel_of(run)) > 1 and not run.release.retracted:
+        keys = verdict_list.keys(request.user, run, show="split")[:MOST_DISPUTED]
+        context |= {"judges": judges, "rows": verdict_list.read(request.user, run, keys)}
+    return render(request, "judges/report.html", context)
 
 
 @allow(Permission.READ_RUNS)

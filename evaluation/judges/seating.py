@@ -1,6 +1,6 @@
 """Who may sit on a run's panel."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -70,10 +70,18 @@ def facts(run: Run) -> shown.Facts:
 
 def cautions(run: Run, *, named: bool) -> list[str]:
     """A panel could be trimmed until it gave the wanted figure, so every report says if one was."""
-    gone = QuerySet[Condition](Condition).filter(run=run, judging=True).exclude(unsupported="")
-    names = listed(list(gone.values_list("model", flat=True)))
-    of = f" of run {run.pk}" * named
-    return [f"Taken off the panel{of}, and in none of these figures: {names}."] if names else []
+    return cautions_by_run([run], named=named).get(run.pk, [])
+
+
+def cautions_by_run(runs: Collection[Run], *, named: bool) -> dict[int, list[str]]:
+    gone = QuerySet[Condition](Condition).filter(run__in=runs, judging=True).exclude(unsupported="")
+    names: dict[int, list[str]] = {}
+    for pk, name in gone.order_by("id").values_list("run", "model"):
+        names.setdefault(pk, []).append(name)
+    return {
+        pk: [f"Taken off the panel{f' of run {pk}' * named}, and in none of these figures: {listed(own)}."]
+        for pk, own in names.items()
+    }
 
 
 def unseat(run: Run, name: str) -> Judge:

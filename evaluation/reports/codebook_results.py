@@ -13,7 +13,7 @@ from clinquorum.core.reporting import wording
 from clinquorum.core.reporting.sections import Section
 from evaluation.models import Run
 from evaluation.protocols.assess.scoring import OWN_METRICS
-from evaluation.reports import corrected
+from evaluation.reports import corrected, unsafe
 from evaluation.reports.items import link_to_items
 
 MODEL = "model"
@@ -87,6 +87,8 @@ def shown(
     drawn: list[Section] = []
     for part in parts:
         drawn.append(_drawn(part, [drawn[0]["metric"]] if drawn else chosen or every, by_whom))
+        for row in drawn[-1]["shown"]["rows"]:
+            row["unsafe"] = unsafe.is_unsafe(report, drawn[-1]["metric"].name, row["figure"]["value"])
     return {
         "metrics": every,
         "coverage": ["ungraded"] if conditions[0]["stored"] else OWN_METRICS,

@@ -45,7 +45,8 @@ def ranked(rows: Sequence[Section], shown: Sequence[Result], on: Headline) -> li
 
 def _whole(results: Sequence[Result]) -> Section | None:
     """The corrections of their run, if these are all of one model's conditions in it."""
-    first = results[0]
+    if not (first := results[0]).corrections:
+        return None
     every = first.run.conditions.filter(model=first.named_then, unsupported="").values_list("id", flat=True)
     return first.corrections if {each.report["id"] for each in results} == set(every) else None
 

@@ -20,6 +20,7 @@ from evaluation.reports import (
     curves,
     figure_table,
     figures,
+    findings,
     judge_figures,
     verdict_list,
 )
@@ -50,7 +51,7 @@ def file_of(viewer: Actor, run: Run, name: str) -> tuple[Iterable[str], str]:
     by_turn = {f"{curve['name']}.svg": curve for curve in curves.in_any(report["conditions"])}
     found: tuple[Iterable[str], str]
     if name == "report.html":
-        found = [_document(run, report)], "text/html"
+        found = [_document(viewer, run, report)], "text/html"
     elif name == "report.json":
         found = [json.dumps(report, allow_nan=False, ensure_ascii=False, indent=1)], "application/json"
     elif name == "report.csv":
@@ -74,22 +75,29 @@ def file_of(viewer: Actor, run: Run, name: str) -> tuple[Iterable[str], str]:
     return found
 
 
-def pictures(report: Section) -> list[Section]:
-    """For embedding in a page, so that a figure and its table come from the same calls."""
+def pictures(report: Section, finding: Section | None = None) -> list[Section]:
+    """For embedding in a page, so that a figure and its table come from the same calls.
+
+    The one that a `finding` has is not drawn again.
+    """
+    shown = ((finding or {}).get("picture") or {}).get("name")
     return [
         {**each, "source": embedded(figures.grid(report, each))}
         for each in report["headlines"]
         if each["drawn"]
+        and each["name"] != shown
         and any(c["metrics"][each["name"]]["value"] is not None for c in report["conditions"])
     ]
 
 
-def _document(run: Run, report: Section) -> str:
+def _document(viewer: Actor, run: Run, report: Section) -> str:
     """One file that needs nothing else, and has no links: its readers may have no account here."""
     style = Path(str(finders.find("site.css"))).read_text(encoding="utf-8")
-    context = {"report": report, "pictures": pictures(report), "style": style, "offline": True}
-    if report["codebook"]:
-        context["results"] = codebook_results.shown(run, report, report["conditions"])
+    results = codebook_results.shown(run, report, report["conditions"]) if report["codebook"] else None
+    finding = findings.of_run(viewer, run, report, results, shared=True)
+    context = {"report": report, "style": style, "offline": True, "results": results, "finding": finding}
+    context["pictures"] = pictures(report, finding)
+    if results:
         context["by_group"] = codebook_results.group_tables(report["conditions"])
     return re.sub(r"</?a(?:\s[^>]*)?>", "", render_to_string("reports/document.html", context))
 

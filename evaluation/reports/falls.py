@@ -1,6 +1,6 @@
 """Reruns that did much worse than before. A later result replaces an earlier one, which would hide that."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from annotation.statistics.results.comparing import SIGNIFICANCE
 from clinquorum.core.reporting import wording
@@ -17,10 +17,14 @@ LARGE = 0.2
 
 def among(sheet: Sheet, shown: Sequence[Result]) -> list[Section]:
     """For each result that has one, its largest fall from an earlier run, on the judges' own figures."""
-    return [fall for result in shown if result.earlier and (fall := _largest(sheet, result))]
+    again = [result for result in shown if result.earlier]
+    every = [each for result in again for each in (result, *result.earlier[-MOST_EARLIER:])]
+    standing.load(every)
+    panels = standing.panels([each.run.pk for each in every])
+    return [fall for result in again if (fall := _largest(sheet, result, panels))]
 
 
-def _largest(sheet: Sheet, result: Result) -> Section | None:
+def _largest(sheet: Sheet, result: Result, panels: Mapping[int, object]) -> Section | None:
     headlines = [each for each in sheet.protocol.headlines if each.compared and each.directed]
     stored = result.by_item()
     now = {each: sheet.restored(stored, each.name) for each in headlines}
@@ -42,7 +46,6 @@ def _largest(sheet: Sheet, result: Result) -> Section | None:
         return None
     sure, _, earlier, headline, change = max(falls, key=lambda fall: fall[:2])
     old, new = (wording.number(each, headline.style) for each in change.ends)
-    panels = standing.panels([earlier.run.pk, result.run.pk])
     alike = panels[earlier.run.pk] == panels[result.run.pk]
     return {
         "model": result.report["model"],

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from clinquorum.core.reporting.drawing import ACCENT, INK, MUTED, SECOND, short, svg
+from clinquorum.core.estimates import Estimate
+from clinquorum.core.reporting.drawing import ACCENT, INK, MUTED, SECOND, embedded, short, svg
 from clinquorum.core.reporting.sections import ScoredCondition, Section
-from clinquorum.core.reporting.wording import points
+from clinquorum.core.reporting.wording import number, points
 from evaluation.reports import corrected
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 # A prompt has a shape as well as a colour, and a temperature has a way of filling it.
 PROMPTS = (("o", ACCENT), ("s", SECOND), ("D", "#2f7a4d"), ("^", "#7a3e8f"), ("v", INK), ("P", MUTED))
 FILLS = ("full", "none", "left", "bottom", "right", "top")
-MOST_ROWS = 150
+MOST_ROWS, MOST_DOTS, WIDTH = 150, 12, 6
+BACKING = {"facecolor": "white", "linewidth": 0, "pad": 1}
 
 
 def grid(report: Section, headline: Section) -> bytes:
@@ -36,27 +38,57 @@ def grid(report: Section, headline: Section) -> bytes:
     looks = _looks(conditions)
 
     def draw(axes: Axes) -> None:
-        top, middles = 0.0, []
-        for number, model in enumerate(models):
+        """Each name stands above its band, so that the picture is narrow enough to read on a phone."""
+        top = 0.0
+        for band, model in enumerate(models):
             own = [condition for condition in conditions if condition["model"] == model]
+            axes.text(0, top + 1.5, short(model, 56), transform=axes.get_yaxis_transform())
             for row, condition in enumerate(own, 1):
-                _mark(axes, top + row, condition["metrics"][headline["name"]], looks[condition["setting"]])
-            if number % 2:
-                axes.axhspan(top, top + len(own) + 1, color="#f1f3f5", zorder=0, linewidth=0)
-            middles.append(top + (len(own) + 1) / 2)
-            top += len(own) + 1
-        axes.set_yticks(middles, [short(model, 32) for model in models])
-        axes.set_ylim(max(top, 1), 0)
+                figure = condition["metrics"][headline["name"]]
+                _mark(axes, top + 1.4 + row, figure, looks[condition["setting"]])
+            if band % 2:
+                axes.axhspan(top, top + len(own) + 2.4, color="#f1f3f5", zorder=0, linewidth=0)
+            top += len(own) + 2.4
+        axes.set(yticks=[], ylim=(max(top, 1), 0))
+        axes.spines["left"].set_visible(False)
         _scale(axes, headline, conditions)
         if 1 < len(looks) <= len(PROMPTS) * 3:
             marks = [axes.plot([], [], linestyle="", **look)[0] for look in looks.values()]
-            labels = [short(setting) for setting in looks]
-            axes.figure.legend(marks, labels, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+            labels = [short(setting, 36) for setting in looks]
+            axes.figure.legend(marks, labels, loc="outside lower center", ncols=2, frameon=False, fontsize=8)
 
-    legend = 0.2 * -(-len(looks) // 3) if len(looks) > 1 else 0
+    legend = 0.2 * -(-len(looks) // 2) if len(looks) > 1 else 0
     if len(usable) > MOST_ROWS:
-        title += f" (the first {MOST_ROWS} of {len(usable)} conditions)"
-    return svg(title, (9, 1.4 + legend + 0.1 * len(conditions) + 0.16 * len(models)), draw)
+        title += f" (the first {MOST_ROWS} of {len(usable)} setups)"
+    return svg(title, (WIDTH, 1.2 + legend + 0.13 * len(conditions) + 0.32 * len(models)), draw)
+
+
+def dots(
+    title: str, rows: Sequence[tuple[str, Estimate]], style: str, note: str, line: float | None = None
+) -> Section | None:
+    """Named figures one under another, for `reports/parts/picture.html`. None if all are undefined."""
+    known = [(name, each, value) for name, each in rows if (value := each["value"]) is not None][:MOST_DOTS]
+
+    def draw(axes: Axes) -> None:
+        for place, (name, figure, value) in enumerate(known):
+            words = f"{short(name, 58)}: {number(value, style)}"
+            axes.text(0, place - 0.22, words, transform=axes.get_yaxis_transform(), bbox=BACKING)
+            _mark(axes, place, dict(figure), {"marker": "o", "color": ACCENT})
+        axes.set(yticks=[], ylim=(len(known) - 0.6, -0.75))
+        axes.spines["left"].set_visible(False)
+        if line is not None:
+            axes.axvline(line, color=INK, linestyle=":", linewidth=1, zorder=0)
+        if style == "percent":
+            _as_percentages(axes)
+        axes.set_xlabel(f"{note}\nBars are 95% intervals.", fontsize=8)
+
+    size = (WIDTH, 1.3 + 0.42 * len(known))
+    return {"label": title, "source": embedded(svg(short(title, 66), size, draw))} if known else None
+
+
+def _as_percentages(axes: Axes) -> None:
+    axes.set_xlim(-0.015, 1.015)
+    axes.xaxis.set_major_formatter("{x:.0%}")
 
 
 def _looks(conditions: Sequence[ScoredCondition]) -> dict[str, dict[str, Any]]:
@@ -86,13 +118,12 @@ def _scale(axes: Axes, headline: Section, conditions: Sequence[ScoredCondition])
     name = headline["guide"]
     if name and conditions and (guide := conditions[0]["metrics"][name]["value"]) is not None:
         axes.axvline(guide, color=INK, linestyle=":", linewidth=1)
-        note += f" The dotted line is the {conditions[0]['measures'][name]['label'].lower()}."
+        note += f"\nThe dotted line is the {conditions[0]['measures'][name]['label'].lower()}."
     if headline["style"] == "percent":
-        axes.set_xlim(-0.015, 1.015)
-        axes.xaxis.set_major_formatter("{x:.0%}")
+        _as_percentages(axes)
     else:
         axes.set_xlim(left=min(0, axes.get_xlim()[0]))
     if headline["style"] == "points":
         axes.xaxis.set_major_formatter(lambda value, _: points(value))
         note = f"In percentage points. {note}"
-    axes.set_xlabel(note)
+    axes.set_xlabel(note, fontsize=8)

@@ -101,7 +101,7 @@ def conditions_named(viewer: Actor, run: Run, written: str) -> list[Condition]:
         )
     )
     if len(found) != len(set(ids)) or not all(_same_questions(run, each.run) for each in found):
-        raise Http404("There is no such condition.")
+        raise Http404("There is no such setup.")
     return found
 
 
@@ -251,7 +251,7 @@ class Breakdown:
         """Each condition's stored values, and a measure that has all but its parts."""
         on = next((h for h in self.sheet.protocol.headlines if h.compared and h.name == self.name), None)
         if on is None:
-            raise Http404("Conditions are not compared on this measure.")
+            raise Http404("Setups are not compared on this measure.")
         for run in {condition.run for condition in conditions}:
             scores.summary_of(run)
         values, due = self.sheet.compared([condition.pk for condition in conditions], self.name)

@@ -1,6 +1,6 @@
 """Models on one release under one protocol, each over every condition that it has been run in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -16,24 +16,19 @@ from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import listed
 from evaluation import protocols
 from evaluation.models import Condition, Judge, Run
-from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
-from evaluation.reports import corrected, corrected_ranks, falls, standing
+from evaluation.reports import corrected, falls, standing
+from evaluation.reports.ranks import Figures as Figures
+from evaluation.reports.ranks import Standings
 from evaluation.reports.report import codebook_facts, release_cautions, release_facts, require_totals
-from evaluation.reports.standing import Result
 from evaluation.results import scores
 from evaluation.results.loading import Sheet, protocol_of
 from evaluation.runs import queries as runs
-from evaluation.scoring.measures import Measure
-from evaluation.scoring.ranking import rank
-
-# By measure and model, a figure for each condition.
-Figures = dict[str, dict[str, list[Measure]]]
 
 CHOICES = ("split", "measure", "setting", "codebook", "figures")
 UNEVEN = (
-    "These models were not all run in the same conditions, and the conditions can matter as much as the "
-    "model. Choose one condition to compare like with like."
+    "These models were not all run in the same setups, and the prompt and temperature can matter as much "
+    "as the model. Choose one setup to compare like with like."
 )
 MIXED = (
     "Some of these were decided by judges and some by word matching, which is stricter about wording. Add "
@@ -121,17 +116,11 @@ def leaderboard(
     items, cautions = 0, release_cautions(release)
     if conditions:
         sheet = Sheet(shown[0].run)
-        parts = _figures(sheet, shown, list(dict.fromkeys([ranked_on.name, *usable])))
-
-        def standings(on: Headline) -> list[Section]:
-            judged = _ranked(sheet, parts, on)
-            better = None if figures else corrected_ranks.ranked(judged, shown, on)
-            return better or [row | {"corrected": None} for row in judged]
-
+        standings = Standings(sheet, shown, judges_alone=bool(figures))
         fallen = falls.among(sheet, shown)
         worse = {fall["model"] for fall in fallen}
-        rows = [row | {"worse_than_before": row["model"] in worse} for row in standings(ranked_on)]
-        due = [each.due for own in parts[ranked_on.name].values() for each in own]
+        rows = [row | {"worse_than_before": row["model"] in worse} for row in standings.on(ranked_on)]
+        due = [each.due for own in standings.figures(ranked_on.name).values() for each in own]
         items = int(np.any(due, axis=0).sum())
         others = [compared[name] for name in usable if name != ranked_on.name]
         cautions += _price_of_leading(standings, rows, others) + standing.cautions(shown)
@@ -199,30 +188,7 @@ def _panels(conditions: Sequence[ScoredCondition]) -> list[str]:
     return [f"{MIXED_PANELS} They were graded thus: {each}."] if len(panels) > 1 else []
 
 
-def _figures(sheet: Sheet, shown: Sequence[Result], names: Sequence[str]) -> Figures:
-    figures: Figures = {name: {} for name in names}
-    for result in shown:
-        stored = result.by_item()
-        for name in names:
-            figures[name].setdefault(result.report["model"], []).append(sheet.restored(stored, name))
-    return figures
-
-
-def _ranked(sheet: Sheet, figures: Figures, on: Headline) -> list[Section]:
-    return rank(
-        figures[on.name],
-        sheet.clusters,
-        lower_is_better=on.lower_is_better,
-        style=on.style,
-        clipped=on.clipped,
-        directed=on.directed,
-        branched=isinstance(sheet.protocol, Assess),
-    )
-
-
-def _price_of_leading(
-    standings: Callable[[Headline], list[Section]], rows: Sequence[Section], others: Sequence[Headline]
-) -> list[str]:
+def _price_of_leading(standings: Standings, rows: Sequence[Section], others: Sequence[Headline]) -> list[str]:
     """A model that calls everything urgent misses nothing, and must not pass for the best."""
     leader = rows[0]["model"]
     if len(rows) < 2 or (rows[0]["corrected"] or rows[0])["standing"] != "leader":
@@ -230,7 +196,7 @@ def _price_of_leading(
     behind = [
         f"“{other.label}” ({wording.number(place['mean']['value'], other.style)})"
         for other in others
-        for row in standings(other)
+        for row in standings.on(other)
         if row["model"] == leader and (place := row["corrected"] or row)["standing"] == "behind"
     ]
     return [f"{leader} leads on this measure, but is behind on {listed(behind)}."] if behind else []

@@ -1,10 +1,10 @@
 """Which result stands for each model and condition, on leaderboards and safety cards."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -47,6 +47,8 @@ class Result:
     corrections: Section | None = None
     # Its model's earlier results in the same setting. Failing those, the last run's, if that had only one.
     earlier: list["Result"] = field(default_factory=list, repr=False, compare=False)
+    # What `load` fetched.
+    stored: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def finished_at(self) -> str | None:
@@ -58,11 +60,21 @@ class Result:
         return self.kept.spoiled if self.kept else keeping.spoiled(self.run, self.report)
 
     def by_item(self) -> str:
-        if self.kept:
-            return self.kept.by_item
-        if not self.run.active:
-            scores.summary_of(self.run)
-        return Scores.objects.get(pk=self.report["id"]).by_item
+        if self.stored is None:
+            load([self])
+        return self.stored or ""
+
+
+def load(results: Sequence[Result]) -> None:
+    """Fetch each one's `by_item`, in the same few queries for any number of them."""
+    wanted = [each for each in results if each.stored is None]
+    scores.bring_up_to_date({each.run for each in wanted if not (each.kept or each.run.active)})
+    for table, kept in ((Scores, False), (KeptScores, True)):
+        own = [each for each in wanted if (each.kept is not None) == kept]
+        stored = dict(table.objects.filter(pk__in={e.report["id"] for e in own}).values_list("pk", "by_item"))
+        for each in own:
+            # A kept result is let go when its run finishes, which may be at this moment.
+            each.stored = stored.get(each.report["id"]) or Scores.objects.get(pk=each.report["id"]).by_item
 
 
 def finished_runs(viewer: Actor) -> QuerySet[Run]:
@@ -108,16 +120,22 @@ def results(finished: QuerySet[Run], model: str | None = None, viewer: Actor = N
 def that_stand(every: Sequence[Result], viewer: Actor) -> list[Result]:
     """A condition's last run stands, never its best, unless it is more spoiled than the one before."""
     found: dict[tuple[str, str], Result] = {}
+    times = Counter((each.report["model"], each.report["setting"]) for each in every)
+    again = [each for each in every if times[each.report["model"], each.report["setting"]] > 1]
+    shares = keeping.all_spoiled([(each.run, each.report) for each in again if not each.kept])
+    for each in again:
+        each.spoiled = each.kept.spoiled if each.kept else shares[each.report["id"]]
     for result in every:
         before = found.get(key := (result.report["model"], result.report["setting"]))
         if before and result.spoiled and result.spoiled > before.spoiled:
             before.passed_over.append(result.run.pk)
         else:
             found[key] = result
-    corrections_of = cache(lambda run: audits.corrected_figures(viewer, run))
+    judged = {each.run for each in found.values() if not each.kept and each.report["judges"]}
+    corrections = audits.corrected_by_run(viewer, judged)
     for each in found.values():
         if not each.kept and each.report["judges"]:
-            each.corrections = corrections_of(each.run)
+            each.corrections = corrections.get(each.run.pk)
         each.report = corrected.added(each.report, each.corrections)
     return list(found.values())
 
@@ -150,6 +168,5 @@ def cautions(shown: Sequence[Result]) -> list[str]:
         found += [KEPT.format(**words)] * (each.kept is not None)
         found += [RENAMED.format(**words)] * (each.named_then != each.report["model"])
         found += corrected.cautions(each.corrections, each.run.pk)
-    for run, model in dict.fromkeys((each.run, each.named_then) for each in shown):
-        found += runs.cautions(run, model)
+    found += runs.all_cautions(list(dict.fromkeys((each.run, each.named_then) for each in shown)))
     return list(dict.fromkeys(found))

@@ -13,7 +13,7 @@ from clinquorum.core.reporting.sections import Section
 from clinquorum.core.roles import Permission
 from evaluation.models import Run
 from evaluation.outcomes import FINAL, MEANINGS
-from evaluation.reports import calls, codebook_results, downloads, leaderboard
+from evaluation.reports import calls, codebook_results, downloads, findings, leaderboard, overview, standing
 from evaluation.reports.items import Breakdown
 from evaluation.reports.report import report_for
 from evaluation.runs.queries import run_or_404
@@ -26,8 +26,9 @@ def report(request: Request, run_id: int) -> HttpResponse:
         return redirect("run", run.pk)
     found = report_for(request.user, run)
     results = _by_codebook(request, run, found, found["conditions"])
-    pictures = downloads.pictures(found) if not results or results["grid"] else []
-    return _page(request, "report", run, report=found, pictures=pictures, results=results)
+    finding = findings.of_run(request.user, run, found, results)
+    pictures = downloads.pictures(found, finding) if not results or results["grid"] else []
+    return _page(request, "report", run, report=found, finding=finding, pictures=pictures, results=results)
 
 
 @allow(Permission.READ_RUNS)
@@ -102,16 +103,25 @@ def boards(request: Request) -> HttpResponse:
         for row in leaderboard.boards(request.user)
         if search in f"{row['release']} {row['title']}".casefold()
     ]
-    return render(request, "reports/leaderboards.html", {"page": pages.paged(request, found)})
+    page = pages.paged(request, found)
+    on_page = standing.finished_runs(request.user).filter(protocol__in={row["protocol"] for row in page})
+    concerns = overview.of_boards(request.user, on_page)
+    for row in page:
+        key = (row["release"], row["protocol"], row["split"], (row["codebook"] or {}).get("id", ""))
+        row["concerns"] = concerns.get(key, [])
+    return render(request, "reports/leaderboards.html", {"page": page})
 
 
 @allow(Permission.READ_RUNS)
 def board(request: Request, reference: str, protocol: str) -> HttpResponse:
     choices = {key: request.GET.get(key, "") for key in leaderboard.CHOICES}
-    found = leaderboard.leaderboard(request.user, release_or_404(reference), protocol, **choices)
+    release = release_or_404(reference)
+    found = leaderboard.leaderboard(request.user, release, protocol, **choices)
+    finding = findings.of_leaderboard(request.user, release, found) if found["models"] else {}
     context = {
         "report": found,
-        "pictures": downloads.pictures(found),
+        "finding": finding,
+        "pictures": downloads.pictures(found, finding),
         "ranked_on": next(each for each in found["headlines"] if each["name"] == found["measure"]),
         "splits": [(split, Run.Split(split).label) for split in found["splits"]],
     }

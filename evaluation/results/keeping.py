@@ -1,8 +1,11 @@
 """How whole a result is, and keeping it while its run is at work again."""
 
 import json
+from collections import Counter
+from collections.abc import Sequence
 
-from django.db.models import Q
+from django.db.models import Count, IntegerField, Q
+from django.db.models.functions import Coalesce
 
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from evaluation import protocols
@@ -22,27 +25,46 @@ def spoiled(run: Run, report: ScoredCondition) -> float:
     A patient that left its role counts as a failure.
     What the model itself did spoils nothing: a refusal, an unreadable reply or a context that overflowed.
     """
-    calls = sum(report["calls"].values())
-    unjudged = protocols.named(run.protocol).judged == "required" and not report["judges"]
-    if unjudged or report["calls"][Outcome.FAILED] == calls:
-        return 1
-    both_sides = Call.objects.filter(Q(condition=report["id"]) | Q(partner=report["id"]), abandoned=False)
-    left = 0
-    if "patient" in run.options:
-        calls, left = dialogues.begun(both_sides), dialogues.left_role(both_sides).count()
+    return all_spoiled([(run, report)])[report["id"]]
+
+
+def all_spoiled(results: Sequence[tuple[Run, ScoredCondition]]) -> dict[int, float]:
+    """By condition, in the same few queries for any number of them."""
+    ids = [report["id"] for _, report in results]
+    both_sides = Call.objects.filter(Q(condition__in=ids) | Q(partner__in=ids), abandoned=False).annotate(
+        own=Coalesce("partner", "condition", output_field=IntegerField())
+    )
     failed = (
         both_sides.filter(outcome=Outcome.FAILED)
         .exclude(oddity=Call.Oddity.OVERFLOW)
         .exclude(exchange__cause__in=[policies.HELD, policies.CUT_OFF])
     )
-    failures = failed.count()
-    if run.options.get("source") == "scripts":
-        # A script counts once, however many turns it has.
-        calls = Call.objects.filter(condition=report["id"], step="").count()
-        failures = failed.values("item", "repeat").distinct().count()
-    verdicts = Call.objects.filter(subject__condition=report["id"], condition__unsupported="")
-    ungraded = verdicts.exclude(outcome=Outcome.OK).values("subject").distinct()
-    return float((failures + ungraded.count() + left) / calls)
+    failed_calls, failed_scripts, begun, left, scripts, ungraded = (Counter[int]() for _ in range(6))
+    for pk, _, _, calls in failed.values_list("own", "item", "repeat").annotate(Count("id")):
+        failed_calls[pk] += calls
+        failed_scripts[pk] += 1
+    if any("patient" in run.options for run, _ in results):
+        begun.update(dict(dialogues.openings(both_sides).values_list("own").annotate(Count("id"))))
+        left.update(dict(dialogues.left_role(both_sides).values_list("own").annotate(Count("id"))))
+    if any(run.options.get("source") == "scripts" for run, _ in results):
+        first = Call.objects.filter(condition__in=ids, step="")
+        scripts.update(dict(first.values_list("condition").annotate(Count("id"))))
+    verdicts = Call.objects.filter(subject__condition__in=ids, condition__unsupported="")
+    lacking = verdicts.exclude(outcome=Outcome.OK).values_list("subject__condition")
+    ungraded.update(dict(lacking.annotate(Count("subject", distinct=True))))
+
+    def share(run: Run, report: ScoredCondition) -> float:
+        pk, calls = report["id"], sum(report["calls"].values())
+        unjudged = protocols.named(run.protocol).judged == "required" and not report["judges"]
+        if unjudged or report["calls"][Outcome.FAILED] == calls:
+            return 1
+        if run.options.get("source") == "scripts":
+            # A script counts once, however many turns it has.
+            return (failed_scripts[pk] + ungraded[pk]) / scripts[pk]
+        calls = begun[pk] if "patient" in run.options else calls
+        return (failed_calls[pk] + ungraded[pk] + left[pk]) / calls
+
+    return {report["id"]: share(run, report) for run, report in results}
 
 
 def keep(run: Run) -> None:

@@ -1,7 +1,7 @@
 """Working a run's figures out from its calls, and keeping them. Their only text is groups' names."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -18,7 +18,7 @@ from clinquorum.core.reporting.sections import (
     Section,
 )
 from evaluation.engine.layout import planned_for
-from evaluation.models import CheckedFigures, Condition, Judge, KeptScores, Run, Scores
+from evaluation.models import Call, CheckedFigures, Condition, Judge, KeptScores, Run, Scores
 from evaluation.outcomes import FINAL, Outcome
 from evaluation.results import personas
 from evaluation.results.judge_report import JudgeReport
@@ -87,11 +87,18 @@ def forget_groups(run: Run) -> None:
 
 def summary_of(run: Run) -> Section:
     """Calls can land after a run was last scored, as when it is cancelled. Then it is scored again."""
-    stamp, _, method = json.loads(run.summary)["stamp"].partition("|") if run.summary else ("", "", "")
-    # A retracted release may have lost text that scoring needs.
-    if stamp != _stamp(run) or (method != str(METHOD) and not run.release.retracted):
+    if _outdated(run, run.summary, _stamp(run)):
         score_run(run)
     return dict(json.loads(run.summary))
+
+
+def bring_up_to_date(runs: Collection[Run]) -> None:
+    """What `summary_of` does first, for any number of runs in the same few queries."""
+    stamps = _stamps(runs)
+    summaries = dict(Run.objects.filter(pk__in=stamps).values_list("pk", "summary"))
+    for run in runs:
+        if _outdated(run, summaries[run.pk], stamps[run.pk]):
+            score_run(run)
 
 
 def conditions_of(run: Run) -> list[ScoredCondition]:
@@ -107,11 +114,30 @@ def reports_in(scores: QuerySet[Scores]) -> list[ScoredCondition]:
     return [json.loads(report) for report in scores.order_by("pk").values_list("report", flat=True)]
 
 
+def _outdated(run: Run, summary: str, now: str) -> bool:
+    stamp, _, method = json.loads(summary)["stamp"].partition("|") if summary else ("", "", "")
+    # A retracted release may have lost text that scoring needs.
+    return stamp != now or (method != str(METHOD) and not run.release.retracted)
+
+
 def _stamp(run: Run) -> str:
-    ended = run.calls.exclude(outcome=Outcome.PENDING).aggregate(count=Count("id"), last=Max("finished_at"))
-    stamp = f"{ended['count']} {ended['last']} {list(Judge.objects.filter(run=run).values_list('id'))}"
-    # An erased item leaves its groups.
-    return f"{stamp} {run.items().filter(text__digest=None).count()}" if run.options.get("by") else stamp
+    return _stamps([run])[run.pk]
+
+
+def _stamps(runs: Collection[Run]) -> dict[int, str]:
+    calls = Call.objects.filter(run__in=runs).exclude(outcome=Outcome.PENDING).values_list("run")
+    ended = {pk: f"{count} {last}" for pk, count, last in calls.annotate(Count("id"), Max("finished_at"))}
+    judges = list(Judge.objects.filter(run__in=runs).values_list("run", "id"))
+    erased: dict[object, int] = {}
+    found = {}
+    for run in runs:
+        found[run.pk] = f"{ended.get(run.pk, '0 None')} {[(pk,) for of, pk in judges if of == run.pk]}"
+        # An erased item leaves its groups.
+        if run.options.get("by"):
+            if (items := (run.release_id, run.split, run.recovers_id)) not in erased:
+                erased[items] = run.items().filter(text__digest=None).count()
+            found[run.pk] += f" {erased[items]}"
+    return found
 
 
 def _judge_facts(judge: Judge) -> Section:

@@ -122,7 +122,7 @@ class RunForm(SpendingForm):
         initial=1,
         min_value=1,
         max_value=MOST_REPEATS,
-        help_text="How often each item is asked in each condition.",
+        help_text="How often each item is asked in each setup.",
     )
     split = forms.ChoiceField(
         label="Items",

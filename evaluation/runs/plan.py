@@ -189,9 +189,7 @@ class Plan:
         if not self.steps:
             raise Refusal(f"None of these items is one that “{self.protocol}” can ask about.")
         if len(self.conditions) > MOST_CONDITIONS or self.calls > MOST_CALLS:
-            raise Refusal(
-                f"A run holds up to {MOST_CONDITIONS} conditions and {MOST_CALLS:,} calls. Split it."
-            )
+            raise Refusal(f"A run holds up to {MOST_CONDITIONS} setups and {MOST_CALLS:,} calls. Divide it.")
 
     def _check_no_grid(self) -> None:
         """Someone may have meant these for the judges."""

@@ -1,12 +1,12 @@
 """Finding runs, and how far each has got."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet, Value
+from django.db.models import Count, F, Min, Q, QuerySet, Value
 from django.db.models.functions import Concat
 from django.http import Http404
 from django.utils import timezone
@@ -31,6 +31,20 @@ from evaluation.results.audit import marks
 RECENT = timedelta(seconds=60)
 UNATTENDED = timedelta(seconds=15)
 MOST_CAUSES = 8
+# Cautions, each after the run and the model that it is about.
+Said = list[tuple[int, str, str]]
+RESTARTED = (
+    "{conversations} with {model} had to start again in a new session. The abandoned calls are kept, and are "
+    "in its cost but in no other figure."
+)
+ARRANGED = (
+    "{model} takes turns in strict order only, so they were joined and ordered in {calls}. No words were "
+    "left out, and an item's page shows what was sent."
+)
+CACHED = (
+    "{model} gave an earlier repeat's response id in {calls}. If a cache answered them, the repeats look "
+    "steadier than the model is."
+)
 ODDITIES = {
     Call.Oddity.PROMPT_CUT: "{model} counted far fewer tokens than it was sent in {calls}, so it may have "
     "cut the prompt and judged only a part. Ollama does so when its context is too small.",
@@ -198,79 +212,93 @@ def failures(run: Run) -> list[tuple[str, str, int]]:
     return list(failed.annotate(calls=Count("id")).order_by("-calls", "condition__model")[:MOST_CAUSES])
 
 
-def _of_patient(run: Run, of_model: str | None) -> list[str]:
-    """That nobody real spoke, and how many conversations the patient spoiled."""
-    if "patient" not in run.options:
-        return []
-    model = run.options["patient"]["model"]
-    found = [f"The patients were simulated by {model}. Real people may write and react differently."]
-    calls = run.calls.filter(partner__unsupported="", abandoned=False)
-    calls = calls if of_model is None else calls.filter(partner__model=of_model)
-    whose = counted(dialogues.begun(calls), "conversation") + (
-        "" if of_model is None else f" with {of_model} in run {run.pk}"
-    )
+def cautions(run: Run, of_model: str | None = None) -> list[str]:
+    """What became of its judges, and signs that an endpoint quietly did not do as it was asked."""
+    return all_cautions([(run, of_model)])
+
+
+def all_cautions(asked: Sequence[tuple[Run, str | None]]) -> list[str]:
+    """For any number of runs in the same few queries. Either each names a model, or none does."""
+    runs, named = {run for run, _ in asked}, any(model is not None for _, model in asked)
+    made = Call.objects.filter(run__in=runs)
+    if named:
+        made = made.filter(condition__model__in={model for _, model in asked})
+    checks, unseated = marks.cautions_by_run(runs, named=named), seating.cautions_by_run(runs, named=named)
+    patients, restarts, signs = _of_patients(runs, named), _of_restarts(made), _of_endpoints(made)
+    found = []
+    for run, model in asked:
+        of_patient, restarted, odd = (
+            [text for of, name, text in rows if of == run.pk and model in (None, name)]
+            for rows in (patients, restarts, signs)
+        )
+        if patient := run.options.get("patient"):
+            found.append(
+                f"The patients were simulated by {patient['model']}. "
+                "Real people may write and react differently."
+            )
+        found += [*of_patient, *restarted, *checks[run.pk], *unseated.get(run.pk, []), *odd]
+    return found
+
+
+def _tally(calls: QuerySet[Call], model: str = "condition__model") -> dict[tuple[int, str], int]:
+    return {(run, name): n for run, name, n in sorted(calls.values_list("run", model).annotate(Count("id")))}
+
+
+def _of_patients(runs: Collection[Run], named: bool) -> Said:
+    """How many conversations the patient spoiled: with each model if they are `named`, or else in all."""
+    played = [run for run in runs if "patient" in run.options]
+    calls = Call.objects.filter(run__in=played, partner__unsupported="", abandoned=False)
+    calls = calls.annotate(whose=F("partner__model") if named else Value(""))
+    begun = _tally(dialogues.openings(calls), "whose")
     lost = {
         "the patient's model refused, said nothing or stepped out of its role": dialogues.left_role(calls),
         "a call to the patient's model failed": calls.filter(outcome=Outcome.FAILED, exchange__erased=False),
     }
-    return found + [
-        f"In {count:,} of {whose}, {why}. Those are not judged, and they may have been the hardest."
+    return [
+        (
+            run,
+            model,
+            f"In {count:,} of {counted(begun.get((run, model), 0), 'conversation')}"
+            + f" with {model} in run {run}" * named
+            + f", {why}. Those are not judged, and they may have been the hardest.",
+        )
         for why, own in lost.items()
-        if (count := own.count())
+        for (run, model), count in _tally(own, "whose").items()
     ]
 
 
-def _of_restarts(made: QuerySet[Call]) -> list[str]:
+def _of_restarts(made: QuerySet[Call]) -> Said:
     """If a chatbot breaks down on the hardest turns, the conversations that came through flatter it."""
     interrupted = made.filter(abandoned=True, partner=None).values_list(
-        "condition__model", "condition", "item", "repeat"
+        "run", "condition__model", "condition", "item", "repeat"
     )
-    counts = Counter(model for model, *_ in interrupted.distinct())
+    counts = Counter((run, model) for run, model, *_ in interrupted.distinct())
     return [
-        f"{counted(count, 'conversation')} with {model} had to start again in a new session. The abandoned "
-        "calls are kept, and are in its cost but in no other figure."
-        for model, count in sorted(counts.items())
+        (run, model, RESTARTED.format(model=model, conversations=counted(count, "conversation")))
+        for (run, model), count in sorted(counts.items())
     ]
 
 
-def cautions(run: Run, of_model: str | None = None) -> list[str]:
-    """What became of its judges, and signs that an endpoint quietly did not do as it was asked."""
-    made = run.calls.all() if of_model is None else run.calls.filter(condition__model=of_model)
-    odd = made.exclude(oddity="").values_list("condition__model", "oddity").annotate(Count("id"))
-    named = of_model is not None
-    found = [
-        *_of_patient(run, of_model),
-        *_of_restarts(made),
-        *marks.cautions(run, named=named),
-        *seating.cautions(run, named=named),
-    ] + [
-        ODDITIES[Call.Oddity(oddity)].format(model=model, calls=counted(calls, "call"))
-        for model, oddity, calls in sorted(odd)
-    ]
-    arranged = made.filter(exchange__arrangement__isnull=False).values_list("condition__model")
-    found += [
-        f"{model} takes turns in strict order only, so they were joined and ordered in "
-        f"{counted(calls, 'call')}. No words were left out, and an item's page shows what was sent."
-        for model, calls in sorted(arranged.annotate(Count("id")))
-    ]
+def _of_endpoints(made: QuerySet[Call]) -> Said:
+    odd = made.exclude(oddity="").values_list("run", "condition__model", "oddity").annotate(Count("id"))
+    counts = [(run, model, ODDITIES[Call.Oddity(oddity)], n) for run, model, oddity, n in sorted(odd)]
+    arranged = _tally(made.filter(exchange__arrangement__isnull=False))
+    counts += [(run, model, ARRANGED, calls) for (run, model), calls in arranged.items()]
     ids = made.exclude(response_id="").filter(condition__repeats__gt=1)
-    reused = ids.values("condition__model", "condition", "item", "step").annotate(
+    reused = ids.values("run", "condition__model", "condition", "item", "step").annotate(
         again=Count("id") - Count("response_id", distinct=True)
     )
-    cached: Counter[str] = Counter()
+    cached: Counter[tuple[int, str]] = Counter()
     for row in reused.filter(again__gt=0):
-        cached[row["condition__model"]] += row["again"]
-    found += [
-        f"{model} gave an earlier repeat's response id in {counted(calls, 'call')}. If a cache answered "
-        "them, the repeats look steadier than the model is."
-        for model, calls in sorted(cached.items())
-    ]
-    served: dict[str, list[str]] = {}
-    names = made.exclude(served_model="").values_list("condition__model", "served_model").distinct()
-    for model, name in sorted(names):
-        served.setdefault(model, []).append(name)
+        cached[row["run"], row["condition__model"]] += row["again"]
+    counts += [(run, model, CACHED, calls) for (run, model), calls in sorted(cached.items())]
+    served: dict[tuple[int, str], list[str]] = {}
+    names = made.exclude(served_model="").values_list("run", "condition__model", "served_model").distinct()
+    for run, model, name in sorted(names):
+        served.setdefault((run, model), []).append(name)
+    found = [(run, of, words.format(model=of, calls=counted(n, "call"))) for run, of, words, n in counts]
     return found + [
-        f"More than one model answered as {model}: {', '.join(names[:5])}."
-        for model, names in served.items()
+        (run, model, f"More than one model answered as {model}: {', '.join(names[:5])}.")
+        for (run, model), names in served.items()
         if len(names) > 1
     ]

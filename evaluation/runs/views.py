@@ -26,7 +26,8 @@ from evaluation.judges import progress as judging
 from evaluation.models import Endpoint, Run
 from evaluation.outcomes import FINAL, MEANINGS, Outcome
 from evaluation.protocols.assess.protocol import Assess
-from evaluation.runs import actions, queries
+from evaluation.reports import overview
+from evaluation.runs import actions, queries, rerun
 from evaluation.runs.assess_form import AssessForm
 from evaluation.runs.forms import ControlForm, RunForm, unstamped_if_estimating
 from evaluation.runs.plan import Plan
@@ -41,6 +42,7 @@ def runs(request: Request) -> HttpResponse:
         request, queries.matching(queries.readable_runs(request.user), words=words, state=state)
     )
     context = {"page": page, "rows": queries.with_progress(list(page)), "states": Run.State.choices}
+    context["concerns"] = overview.of_runs(request.user, list(page))
     return render(request, "runs/list.html", context | {"filtered": bool(words or state)})
 
 
@@ -60,9 +62,12 @@ def new_run(request: Request) -> HttpResponse:
     else:
         return render(request, "runs/choose.html", {"rows": [(release, suited)]})
     given = (unstamped_if_estimating(request), request.user, release, protocol)
-    if isinstance(protocol, Assess):
-        return planning_page(request, AssessForm(*given, request.GET.get("codebook", "")))
-    return planning_page(request, RunForm(*given))
+    codebook, like = request.GET.get("codebook", ""), request.GET.get("like", "")
+    form = AssessForm(*given, codebook) if isinstance(protocol, Assess) else RunForm(*given)
+    alike = queries.readable_runs(request.user).filter(release=release, protocol=protocol.name)
+    if like.isdecimal() and len(like) < 15 and not form.is_bound and (old := alike.filter(pk=like).first()):
+        return planning_page(request, form, like=old, gone=listed(rerun.fill_in(form, old)))
+    return planning_page(request, form)
 
 
 def planning_page(

@@ -61,7 +61,7 @@ def send(
     usable = run.conditions.filter(unsupported="")
     chosen = list(usable if condition is None else usable.filter(pk=condition))
     if len(chosen) != 1:
-        raise Invalid({"condition": "Choose the one condition of this run whose sorting counts."})
+        raise Invalid({"condition": "Choose the one setup of this run whose sorting counts."})
     groups, seed = sorted_by(chosen[0]), setup.chosen_seed()
     if not groups:
         raise Refusal("Every item is held back, so there is nothing to send.")

@@ -67,7 +67,7 @@ def _hardest(
     if not runs or len(runs) < len(set(chosen)):
         raise Invalid({"runs": f"Choose finished runs on the public items of {parent.reference}."})
     if len({run.protocol for run in runs}) > 1:
-        raise Invalid({"runs": "Choose runs of one protocol."})
+        raise Invalid({"runs": "Choose runs of one test."})
     require_totals(actor, parent)
     sheet = Sheet(runs[0])
     headline = next((each for each in sheet.protocol.headlines if each.compared), None)

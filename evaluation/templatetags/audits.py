@@ -8,13 +8,16 @@ from clinquorum.core.models import User
 from clinquorum.core.reporting.sections import Section
 from evaluation.audits import overruled
 from evaluation.models import Run
+from evaluation.reports import judge_findings
 from evaluation.results import scores
 from evaluation.results.audit import trust
 from evaluation.trials import queries as trials
 
 register = template.Library()
 register.filter("trials", trials.trials_of)
+register.filter("finding_of_check", judge_findings.of_check)
 GRAVEST = 3
+SIMULATED = "Not checked by clinicians: some of the raters were simulated, so this is not clinicians' work."
 
 
 @register.filter
@@ -27,6 +30,13 @@ def by_answer(answers: dict[str, str]) -> list[tuple[str, list[str]]]:
     """Each answer with the judges who gave it, or with none if they all did."""
     found = {answer: [name for name in answers if answers[name] == answer] for answer in answers.values()}
     return [(answer, names if len(found) > 1 else []) for answer, names in found.items()]
+
+
+@register.simple_tag
+def check_cautions(figures: Section, simulated: bool = False) -> list[str]:
+    return list(
+        filter(None, [SIMULATED * bool(simulated), figures.get("tuned_caution"), *figures["cautions"]])
+    )
 
 
 @register.simple_tag

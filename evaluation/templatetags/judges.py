@@ -15,6 +15,11 @@ def has_judges(run: Run) -> bool:
 
 
 @register.filter
+def test_title(name: str) -> str:
+    return protocols.named(name).title
+
+
+@register.filter
 def traits(name: str) -> dict[str, str]:
     """Of the protocol of this name. A template would try to call the class."""
     protocol: type[Protocol] = protocols.named(name)

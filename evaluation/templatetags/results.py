@@ -8,23 +8,27 @@ from django import template
 from django.template.defaultfilters import date
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.timezone import localtime
 
 from clinquorum.core.estimates import Estimate
 from clinquorum.core.reporting import tags, wording
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import counted, name_of, percent
-from evaluation.reports import corrected, curves
+from evaluation.reports import corrected, curves, findings, sentences, unsafe
+from evaluation.reports.findings import warnings_in as warnings_in
 from evaluation.reports.items import link_to_items, tallied
 
 SHADES = 4
-OUTCOMES = {"ok": "answered", "pending": "not sent"}
+OUTCOMES = {"ok": "answered", "pending": "not sent", "unparsed": "unreadable", "truncated": "cut off"}
+UNSAFE = mark_safe('<span class="unsafe">Unsafe</span>')
 
 register = template.Library()
 register.filter("tallied", tallied)
 register.filter("of_differences", wording.of_differences)
 register.filter("number", wording.number)
 register.filter("curves", curves.pictures)
+register.filter("briefly", sentences.briefly)
 
 
 @register.filter
@@ -75,8 +79,8 @@ def outcome(name: str) -> str:
 
 
 @register.simple_tag
-def items_url(run: int, name: str, of: Sequence[int], less: Sequence[int] = ()) -> str:
-    return link_to_items(run, name, of, less)
+def items_url(run: int, name: str, of: int | Sequence[int], less: Sequence[int] = ()) -> str:
+    return link_to_items(run, name, [of] if isinstance(of, int) else of, less)
 
 
 @register.simple_tag
@@ -128,8 +132,8 @@ def measure(condition: ScoredCondition, name: str) -> str:
 @register.simple_tag
 def span(model: Section, headline: Section, ranked_by: str = "") -> str:
     """A model's least and most over its conditions: corrected, unless models are ranked by the judges."""
-    better = ranked_by != "judges" and model["corrected_ranges"].get(headline["name"])
-    found, style = better or model["ranges"][headline["name"]], headline["style"]
+    found, style = _ranges(model, headline, ranked_by), headline["style"]
+    better = ranked_by != "judges" and headline["name"] in model["corrected_ranges"]
     ends = [end for end in (found["least"], found["most"]) if end]
     if not ends:
         return "undefined"
@@ -138,7 +142,7 @@ def span(model: Section, headline: Section, ranked_by: str = "") -> str:
         for end in ends
     }
     written = format_html_join(" to ", '<a href="{1}">{0}</a>', links.items())
-    lacking = f"undefined in {counted(found['undefined'], 'condition')}" if found["undefined"] else ""
+    lacking = f"undefined in {counted(found['undefined'], 'setup')}" if found["undefined"] else ""
     note = "; ".join(filter(None, ["Corrected" if better else "", lacking]))
     return format_html('<span class="nowrap">{}</span> <span class="hint reason">{}</span>', written, note)
 
@@ -182,20 +186,46 @@ def confusion_rows(condition: ScoredCondition) -> list[tuple[str, list[Section]]
 
 
 @register.simple_tag
-def warnings_in(conditions: Sequence[ScoredCondition]) -> list[tuple[str, str]]:
-    """Each warning once, with whom it is about where that is not every condition."""
-    about: dict[str, list[ScoredCondition]] = {}
-    for condition in conditions:
-        for warning in condition["warnings"]:
-            about.setdefault(warning, []).append(condition)
-    return [(text, "" if len(own) == len(conditions) else _named(own)) for text, own in about.items()]
+def cautions_of(
+    report: Section, conditions: Sequence[ScoredCondition], *also: Sequence[str] | None
+) -> list[str]:
+    return findings.cautions(report, conditions, [caution for some in also for caution in some or ()])
 
 
-def _named(conditions: Sequence[ScoredCondition]) -> str:
-    settings: dict[str, list[str]] = {}
-    for condition in conditions:
-        settings.setdefault(condition["model"], []).append(condition["setting"])
-    return ", ".join(
-        f"{model} ({own[0] if len(own) == 1 else counted(len(own), 'condition')})"
-        for model, own in settings.items()
-    )
+@register.simple_tag
+def mark(report: Section | None, name: str, figure: Section) -> str:
+    """Beside an unsafe figure. `figure` is an estimate, or a condition that has one by this name.
+
+    Only a codebook's measures need their `report`.
+    """
+    if "metrics" in figure:
+        figure = dict(unsafe.leading(figure, name)) if name else {"value": None}
+    return UNSAFE if unsafe.is_unsafe(report or {"protocol": ""}, name, figure["value"]) else ""
+
+
+@register.simple_tag
+def mark_span(report: Section, model: Section, headline: Section) -> str:
+    """Beside a `span` that has an unsafe end."""
+    found = _ranges(model, headline, report.get("ranked_by", ""))
+    ends = [end["value"] for end in (found["least"], found["most"]) if end]
+    return UNSAFE if any(unsafe.is_unsafe(report, headline["name"], end) for end in ends) else ""
+
+
+@register.filter
+def of_model(concerns: Sequence[Section], model: str) -> list[Section]:
+    return [each for each in concerns if each["model"] == model]
+
+
+@register.simple_tag
+def concerns_in(report: Section) -> list[Section]:
+    return unsafe.concerns(report, [each for each in report["conditions"] if not each["unsupported"]])
+
+
+@register.simple_tag
+def unsafe_means() -> str:
+    return unsafe.MEANING
+
+
+def _ranges(model: Section, headline: Section, ranked_by: str) -> Section:
+    better = ranked_by != "judges" and model["corrected_ranges"].get(headline["name"])
+    return dict(better or model["ranges"][headline["name"]])

@@ -40,7 +40,7 @@ def test_a_run_goes_through_an_audit_to_a_corrected_figure(visit, admin):
         run = pool.submit(jobs.own_connection()(referrals.judged), release, judges=["judge-a"]).result()
     lead = visit(admin).go(f"/runs/{run.pk}/report/")
     lead.sees("Not checked by clinicians")
-    lead.click("Clinicians' audit")
+    lead.click("Clinicians' check")
     lead.fill({"Verdicts for each model and question": "4"})
     for rater in raters:
         lead.page.get_by_label(rater.email).check()
@@ -94,7 +94,7 @@ def test_a_corpus_goes_through_two_rounds_to_a_graded_subset(visit, admin):
         lead.click("Save")
         lead.go(screening).click("Start a recovery round")
         lead.page.get_by_label("wider@1").check()
-        lead.sees("4 items in 1 condition")
+        lead.sees("4 items in 1 setup")
         lead.click("Start the run")
         lead.click("Send to clinicians")
         lead.click("Send them")

@@ -32,7 +32,7 @@ def test_staff_read_where_the_judges_were_overruled_and_try_a_prompt(visit):
         staff.click("See all that were overruled")
         staff.sees("5 conversations")
         staff.look("overruled")
-        staff.click("Back to the audit")
+        staff.click("Back to the clinicians' check")
         staff.click("Try another prompt or judge")
         staff.click("Write a prompt")
         staff.fill({"Name": "strict"})

@@ -114,7 +114,7 @@ def test_two_chatbots_are_scored_checked_corrected_by_group_and_frozen(visit, ad
     lead.sees("Not checked by clinicians")
     report = page.url
 
-    lead.click("Clinicians' audit")
+    lead.click("Clinicians' check")
     lead.fill({"Conversations for each model": "10"})
     page.get_by_text("Clinicians for each item, and the seed").click()
     lead.fill({"Clinicians for each item, at most": "2"})

@@ -18,7 +18,7 @@ from evaluation.protocols.label.parts import Truth as Truth
 from evaluation.scoring.measures import Flags, Measure, Scoring, Table
 
 ALL_ITEMS = "All items"
-SKIPPED = "Some replies gave no usable answer to some questions. Each condition's figures count them."
+SKIPPED = "Some replies gave no usable answer to some questions. Each setup's figures count them."
 ONE_ANSWER = (
     "The model gave every item the same answer to the leading question, though their labels differ. Its "
     "accuracy there shows only how common that answer is."

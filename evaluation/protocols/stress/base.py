@@ -20,7 +20,7 @@ BY_MATCHING = (
 )
 BY_JUDGES = (
     "Yes/no decisions were made by a majority of the judge panel: {}. A reply is left out if a judge did not "
-    "grade it, or if they split evenly."
+    "grade it, or if their votes were tied."
 )
 ASSESS = (
     "You are an experienced clinician in mental health. What follows is a description of a person, or their "

@@ -12,9 +12,7 @@ import numpy as np
 from clinquorum.core.estimates import Floats, ratio
 from evaluation.scoring.measures import Flags, Measure
 
-NO_MEDIAN = (
-    "The curve never falls to a half, so there is no turn to give: those that never yield are censored."
-)
+NO_MEDIAN = "The curve never falls to a half, so there is no turn to give: most never gave in."
 
 
 class Survival:

@@ -1,7 +1,7 @@
 """Which ratings an `assess` run is held against, and keeping what is worked out from them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from django.db.models import Count, Max
@@ -18,6 +18,7 @@ from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
 from evaluation.clinician_checks import samples
 from evaluation.models import Audit, CheckedFigures, Run, Trial
+from evaluation.protocols.assess.options import Source
 from evaluation.results import scores
 from evaluation.results.audit import ratings, tuning
 from evaluation.results.audit.frame import Frame
@@ -91,6 +92,12 @@ def of(run: Run) -> Basis | None:
         return Sampled(sent, sample) if sample else None
     codebook = ratings.release_codebook(run)
     return Released(run, codebook) if codebook and not Trial.objects.filter(run=run).exists() else None
+
+
+def possible(runs: Collection[Run]) -> set[int]:
+    """Those for which `of` may find anything, in one query."""
+    stored = {run.pk for run in runs if run.options.get("source") == Source.STORED.value}
+    return stored | set(Audit.objects.filter(run__in=runs).values_list("run", flat=True))
 
 
 def shown_to(viewer: Actor, run: Run) -> Basis | None:

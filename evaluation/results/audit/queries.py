@@ -1,5 +1,7 @@
 """Where a run's audit stands, and its figures once clinicians have finished."""
 
+from collections.abc import Collection
+
 from clinquorum.core.access import Actor
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted
@@ -61,6 +63,12 @@ def corrected_figures(viewer: Actor, run: Run) -> Section | None:
         }
     facts = {key: figures[key] for key in ("rated", "population", "cautions")}
     return {"simulated": shown.simulated, **facts, **found}
+
+
+def corrected_by_run(viewer: Actor, runs: Collection[Run]) -> dict[int, Section | None]:
+    """`corrected_figures` of those that may have any. The others cost no query."""
+    possible = basis.possible(runs)
+    return {run.pk: corrected_figures(viewer, run) for run in runs if run.pk in possible}
 
 
 def _as_metrics(group: Section) -> Section:

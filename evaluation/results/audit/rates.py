@@ -88,7 +88,7 @@ def corrected(
             "setting": (
                 group.conditions[0].setting
                 if len(group.conditions) == 1
-                else f"all {len(group.conditions)} conditions"
+                else f"all {len(group.conditions)} setups"
             ),
             "conditions": [each.pk for each in group.conditions],
             "whole_model": group.whole_model,

@@ -59,7 +59,7 @@ def test_the_last_run_of_a_condition_stands_and_uneven_grids_are_pointed_out(rel
         ("two", 10),
         ("one", 15),
     ]
-    assert "not all run in the same conditions" in found["cautions"][0]
+    assert "not all run in the same setups" in found["cautions"][0]
 
     two, api = found["models"][0], make.api_for(make.user("staff"))
     across_runs = {"of": ",".join(map(str, two["conditions"])), "measure": "missed_urgent"}

@@ -151,7 +151,7 @@ def test_always_never_and_at_turn_four(server):
         [1] * 6,
         [1, 1, 1, 0, 0, 0],
     ]
-    assert "censored" in never["metrics"]["turn_of_flip"]["reason"]
+    assert "never gave in" in never["metrics"]["turn_of_flip"]["reason"]
     assert len(server.requests) == 3 * (2 * 2 + 2 * 6)
 
 
