@@ -1,7 +1,8 @@
 """Whether one specialty rates the same items higher than another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,20 +41,19 @@ def specialty_offset(parts: dict[str, Votes], aliases: Sequence[str]) -> Section
     sides = _Side(first, second, shared, unit), _Side(second, first, shared, unit)
     sizes = [len(side.raters) for side in sides]
     results = sides[0].mean()
-    rng = np.random.default_rng([estimates.SEED, 2])
-    for side, sign, size in zip(sides, (1, -1), sizes, strict=True):
+    for side, sign, size, drawn in zip(sides, (1, -1), sizes, _rater_draws(*sizes), strict=True):
         if size > 1:
             widen = _t(sum(sizes) - 2) / estimates.Z
-            effect = side.rater_effect(estimates.draw_counts(size, rng), widen)
+            effect = side.rater_effect(drawn, widen)
             results += sign * math.sqrt(size / (size - 1)) * effect
     span = np.ptp(first.scale.scores)
     return section | {
         "offset": marked(mean_difference(results.clip(-span, span), independent, span), independent),
         "individuals_only": min(sizes) < SMALLEST_GROUP,
         "raters": [
-            {"rater": aliases[rater], "specialty": name} | side.own(column, span)
+            {"rater": aliases[rater], "specialty": name} | own
             for name, side in zip(names, sides, strict=True)
-            for column, rater in enumerate(side.raters)
+            for rater, own in zip(side.raters, side.each_rater(span), strict=True)
         ],
     }
 
@@ -70,6 +70,13 @@ def mean_difference(results: Floats, items: int, span: float) -> estimates.Estim
         return found
     value, unseen = found["value"], estimates.wilson_bounds(0, items)[1]
     return estimates.estimate(value, max(value - unseen, -span), min(value + unseen, span))
+
+
+@lru_cache(maxsize=1)
+def _rater_draws(*sizes: int) -> list[Floats]:
+    """Most questions have the same raters as the one before."""
+    rng = np.random.default_rng([estimates.SEED, 2])
+    return [estimates.draw_counts(size, rng) for size in sizes]
 
 
 def _t(degrees_of_freedom: int) -> float:
@@ -111,7 +118,6 @@ class _Side:
         chance, variance = departures[1:].var(axis=0).sum(), effect[1:].var()
         return np.asarray(effect * (math.sqrt(1 - chance / variance) if variance > chance + 1e-18 else 0))
 
-    def own(self, column: int, span: float) -> Section:
-        items = int(self.items[column])
-        results = ratio(self.differences[:, column], self.weights[:, column])
-        return {"items": items, "offset": marked(mean_difference(results, items, span), items)}
+    def each_rater(self, span: float) -> Iterator[Section]:
+        for items, results in zip(self.items.tolist(), ratio(self.differences, self.weights).T, strict=True):
+            yield {"items": items, "offset": marked(mean_difference(results, items, span), items)}

@@ -24,6 +24,8 @@ MOST_UNITS = 1000
 # Up to this many distinct patterns, drawing how often each one recurs takes at most a tenth of a second,
 # and needs no blocks.
 MOST_PATTERNS = 300
+# Up to this many columns, a table with every cell is quicker to resample than a sparse one.
+MOST_COLUMNS_DENSE = 32
 Z = 1.959963984540054
 # Sums differ in their last bits from one processor to another.
 DECIMALS = 10
@@ -147,6 +149,12 @@ def resample_entries(unit: Ints, item: Ints, column: Ints, width: int, *measures
     `unit` has an entry for each item, from `resampling_units`. Each measure's totals have `width` columns.
     """
     units = int(unit.max()) + 1
+    if width > MOST_COLUMNS_DENSE:
+        # SciPy takes a third of a second to import.
+        from scipy import sparse
+
+        tables = (sparse.csr_array((m, (column, unit[item])), shape=(width, units)) for m in measures)
+        return [(table @ _draws(units).T).T for table in tables]
     cell = unit[item] * width + column
     by_unit = np.hstack([np.bincount(cell, m, units * width).reshape(units, width) for m in measures])
     return np.hsplit(_draws(units) @ by_unit, len(measures))
@@ -175,9 +183,18 @@ def _resample_units(table: Floats, pattern: Ints, unit: Ints) -> Floats:
     return np.asarray((_draws(units, np.float32) @ counts.astype(np.float32)).astype(np.float64) @ table)
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=4)
 def _draws(units: int, precision: type = np.float64) -> Floats:
-    return draw_counts(units, np.random.default_rng(SEED)).astype(precision, copy=False)
+    return _drawn(units).astype(precision)
+
+
+@lru_cache(maxsize=20)
+def _drawn(units: int) -> NDArray[np.uint8]:
+    """Small, so that those of all a question's groups last until the next question. No count nears 255.
+
+    Each unit's counts lie together, as a sparse product reads them.
+    """
+    return draw_counts(units, np.random.default_rng(SEED)).astype(np.uint8, order="F")
 
 
 @lru_cache(maxsize=4)
