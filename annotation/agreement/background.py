@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from annotation import blinding
 from annotation.agreement import queries
-from annotation.models import Study
+from annotation.models import Rating, Study
 from annotation.statistics.inputs import SPECIALTY
 from clinquorum.core import jobs
 from clinquorum.core.access import require
@@ -18,6 +18,8 @@ from clinquorum.core.roles import Permission
 
 KIND = "agreement_report"
 MOST_RATINGS_INLINE = 5_000
+# Each measure costs time for every rating, and more for every rater. Either limit is about a second.
+MOST_ANSWERS_INLINE, MOST_RATER_FIGURES_INLINE = 50_000, 1_500
 # Moving between a report's pages reuses it for this long after it was made, or failed.
 FRESH_FOR = timedelta(minutes=1)
 KEPT_FOR = timedelta(minutes=10)
@@ -28,12 +30,16 @@ class StillWorking(Refusal):
         super().__init__("The report is still being worked out. Try again in a few seconds.")
 
 
-def report_for(viewer: User, study: Study, *, by: str = "", with_scorecards: bool = False) -> Section:
+def report_for(
+    viewer: User, study: Study, *, by: str = "", with_scorecards: bool = False, with_disputes: bool = False
+) -> Section:
     """The report, with agreement in the groups of the attribute `by`. One from the worker has `as_of`."""
     require(viewer, Permission.MANAGE_STUDIES if with_scorecards else Permission.READ_REPORTS)
     attributes = [by] if by not in ("", SPECIALTY) else []
-    if is_small(study):
-        return queries.study_report(viewer, study, attributes=attributes, with_scorecards=with_scorecards)
+    if is_small(study) and _is_quick(study):
+        return queries.study_report(
+            viewer, study, attributes=attributes, with_scorecards=with_scorecards, with_disputes=with_disputes
+        )
 
     arguments = {
         "study": study.pk,
@@ -42,11 +48,28 @@ def report_for(viewer: User, study: Study, *, by: str = "", with_scorecards: boo
         # Someone who has just joined the panel must not be given the report from before.
         "on_panel": blinding.on_panel(viewer, study),
     }
-    return from_worker(KIND, viewer, arguments)
+    # One job serves the pages, the downloads and the API.
+    report = from_worker(KIND, viewer, arguments)
+    return {name: part for name, part in report.items() if with_disputes or name != "disputes"}
 
 
 def is_small(study: Study) -> bool:
     return (study.items.aggregate(ratings=Sum("rating_count"))["ratings"] or 0) <= MOST_RATINGS_INLINE
+
+
+def _is_quick(study: Study) -> bool:
+    """Even few ratings make a slow report under a long codebook, or from a large panel."""
+    codebook = study.codebook
+    measures = len(codebook.scores) + sum(
+        len(q.options) if q.type.takes_several else 1 for q in codebook.questions if q.compared
+    )
+    size = Rating.objects.filter(item__study=study).aggregate(
+        ratings=Count("id"), raters=Count("auditor", distinct=True)
+    )
+    return bool(
+        measures * size["ratings"] <= MOST_ANSWERS_INLINE
+        and measures * size["raters"] <= MOST_RATER_FIGURES_INLINE
+    )
 
 
 def from_worker(kind: str, viewer: User, arguments: Section) -> Section:
@@ -69,6 +92,7 @@ def make_report(job: Job) -> Section:
         Study.objects.get(pk=job.arguments["study"]),
         attributes=job.arguments["attributes"],
         with_scorecards=job.arguments["with_scorecards"],
+        with_disputes=True,
     )
     return report | {"as_of": as_of}
 

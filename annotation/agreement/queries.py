@@ -12,6 +12,7 @@ from django.db.models import Case, Count, Q, QuerySet, TextField, When
 from django.db.models.functions import Cast, Substr
 
 from annotation import blinding
+from annotation.agreement import disputed
 from annotation.auditors.queries import raters
 from annotation.codebooks.schema import Answers
 from annotation.exercises.scores import hidden_checks
@@ -30,7 +31,12 @@ PACE_RATINGS = 500
 
 
 def study_report(
-    viewer: Actor, study: Study, *, attributes: Collection[str] | None = (), with_scorecards: bool = False
+    viewer: Actor,
+    study: Study,
+    *,
+    attributes: Collection[str] | None = (),
+    with_scorecards: bool = False,
+    with_disputes: bool = False,
 ) -> Section:
     """The report on the items that this reader may see totals of. `attributes=None` is all of them."""
     ratings, unblinded = _load(study, counted_ratings(viewer, study))
@@ -65,6 +71,7 @@ def study_report(
         outcomes=outcomes,
         attributes=attributes,
         with_scorecards=with_scorecards,
+        nameable=list(disputed.nameable(viewer, study).values_list("id", flat=True)) if with_disputes else (),
     )
     if with_scorecards:
         # Also apart from the cards, since someone can have had checks and have no rating that counts.

@@ -9,23 +9,25 @@ from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from annotation import blinding
-from annotation.agreement import outputs
+from annotation.agreement import disputed, outputs
 from annotation.agreement.background import StillWorking, report_for
 from annotation.auditors import gaps
 from annotation.auditors import queries as auditors
 from annotation.models import Auditor, Study
-from annotation.statistics import figures
+from annotation.statistics import figures, findings, sentences
+from annotation.statistics.disputes import ALL_QUESTIONS
 from annotation.statistics.inputs import SPECIALTY
 from annotation.statistics.pairs import each_pair
 from clinquorum.core import audit, pages
 from clinquorum.core.access import Request, allow
 from clinquorum.core.following import follows_work
-from clinquorum.core.reporting.drawing import embedded
+from clinquorum.core.reporting.drawing import embedded, short
 from clinquorum.core.reporting.sections import Section
-from clinquorum.core.reporting.wording import percent
+from clinquorum.core.reporting.wording import name_of, percent
 from clinquorum.core.roles import Permission
 
 View = Callable[..., HttpResponseBase]
+MOST_GAPS, MOST_RATERS_DRAWN = 4, 30
 
 
 def on_report(view: View) -> View:
@@ -46,16 +48,24 @@ def on_report(view: View) -> View:
 @allow(Permission.READ_REPORTS)
 @on_report
 def overview(request: Request, study: Study) -> HttpResponse:
-    report = report_for(request.user, study)
-    drawable = any(question["alpha"]["value"] is not None for question in report["questions"].values())
-    picture = embedded(figures.overview(report)) if drawable else ""
-    return _page(request, "overview", study, report, picture=picture)
+    report = report_for(request.user, study, with_disputes=True)
+    questions = [report["questions"][key] for key in report["question_order"]]
+    return _page(
+        request,
+        "overview",
+        study,
+        report,
+        finding=[findings.standing(report), findings.weakest(report), findings.basis(report)],
+        picture=findings.picture_of(report),
+        disputed=disputed.rows(request.user, study, report, ALL_QUESTIONS),
+        cautions=findings.question_cautions(questions),
+    )
 
 
 @allow(Permission.READ_REPORTS)
 @on_report
 def question(request: Request, study: Study, key: str) -> HttpResponse:
-    report = report_for(request.user, study)
+    report = report_for(request.user, study, with_disputes=True)
     if key not in report["questions"]:
         raise Http404
     asked = report["questions"][key]
@@ -70,6 +80,11 @@ def question(request: Request, study: Study, key: str) -> HttpResponse:
         report,
         key=key,
         question=asked,
+        finding=[sentences.read_agreement(asked, briefly=True)],
+        alarming=sentences.verdict_on(asked) is sentences.Verdict.LOW,
+        picture=findings.Picture(_specific_agreement(asked), guides=(), style="percent"),
+        disputed=disputed.rows(request.user, study, report, key),
+        cautions=findings.answer_cautions(asked),
         specialties=asked["by"][SPECIALTY],
         within=sorted(asked["by"][SPECIALTY]["groups"].items()),
         confusion=confusion,
@@ -78,12 +93,33 @@ def question(request: Request, study: Study, key: str) -> HttpResponse:
     )
 
 
+def _specific_agreement(asked: Section) -> list[findings.Row]:
+    """The commonest answers, in the codebook's order."""
+    given = [option for option in asked["options"] if option["specific_agreement"]["value"] is not None]
+    commonest = sorted(given, key=lambda option: -option["ratings"])[: findings.MOST_ROWS]
+    return [
+        findings.Row(findings.brief(o["label"]), o["specific_agreement"]) for o in given if o in commonest
+    ]
+
+
 @allow(Permission.READ_REPORTS)
 @on_report
 def groups(request: Request, study: Study) -> HttpResponse:
     by = outputs.attribute_named(request.GET.get("by", "")) or SPECIALTY
     report = outputs.for_export(report_for(request.user, study, by=by), by)
     questions = [report["questions"][key] for key in report["question_order"]]
+    named = name_of if by == SPECIALTY else str
+    rows = [
+        (asked, [(named(name), each) for name, each in sorted(asked["groups"].items())])
+        for asked in questions
+        if asked["groups"]
+    ]
+    widest = findings.widest_gaps([(asked["label"], dict(within)) for asked, within in rows])
+    drawn = [
+        row._replace(label=f"{gap.label} · {row.label}")
+        for gap in widest[:MOST_GAPS]
+        for row in (gap.high, gap.low)
+    ]
     return _page(
         request,
         "groups",
@@ -91,7 +127,10 @@ def groups(request: Request, study: Study) -> HttpResponse:
         report,
         by=by,
         attributes=outputs.attributes_in(report),
-        rows=[(asked, sorted(asked["groups"].items())) for asked in questions if asked["groups"]],
+        rows=rows,
+        finding=[findings.read_gaps(widest)],
+        picture=findings.Picture(drawn),
+        cautions=["Groups may have rated different items, and the intervals describe these raters only."],
         some_hidden=any(asked["some_hidden"] for asked in questions),
     )
 
@@ -107,6 +146,8 @@ def composition(request: Request, study: Study) -> HttpResponse:
         # The very panel of the report, or the difference between the two would give a rater away.
         panel = report_for(request.user, study)["panel"]
         context = {"gaps": gaps.in_panel(study, panel)}
+    largest = sorted(panel["specialties"], key=lambda row: -row["raters"])[: findings.MOST_ROWS]
+    context["specialties"] = [(name_of(row["group"]), row["raters"]) for row in largest]
     return render(request, "auditors/composition.html", {"study": study, "panel": panel, **context})
 
 
@@ -132,10 +173,15 @@ def scorecards(request: Request, study: Study) -> HttpResponse:
     )
     members = study.members.able().filter(rates=True).select_related("auditor__user").order_by("id")
     without = [member.auditor for member in members if member.auditor_id not in people]
+    page = pages.paged(request, rows)
+    compared = [(name, card["agreement"]) for name, card, _ in page if card["agreement"]["value"] is not None]
+    drawn = [findings.Row(short(name), figure) for name, figure in compared[:MOST_RATERS_DRAWN]]
     context = {
+        "finding": [findings.read_scorecards(report["scorecards"])],
+        "picture": findings.Picture(drawn, guides=(), style="percent"),
         "key": key,
         "choices": choices.items(),
-        "page": pages.paged(request, rows),
+        "page": page,
         "without": without,
         "checks": [
             row
@@ -176,6 +222,10 @@ def _page(request: Request, name: str, study: Study, report: Section, **context:
     context |= {
         "study": study,
         "report": report,
+        "cautions": [
+            *context.get("cautions", ()),
+            *findings.report_cautions(report, study.agree),
+        ],
         "as_of": datetime.fromisoformat(report["as_of"]) if "as_of" in report else None,
     }
     return render(request, f"agreement/{name}.html", context)

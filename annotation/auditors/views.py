@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from annotation.auditors import actions, queries
@@ -47,4 +48,4 @@ def credential(request: Request, slug: str, auditor_id: int) -> HttpResponse:
         state = "is" if changed else "was already"
     say = messages.success if changed else messages.info
     say(request, f"The credential of {auditor} {state} marked as verified.")
-    return redirect("composition", slug)
+    return redirect(reverse("composition", args=[slug], query={"checking": 1}, fragment="credentials"))

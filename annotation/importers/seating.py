@@ -194,7 +194,9 @@ def _seat(case: CaseFile, found: list[Addition], report: Report) -> None:
                 earlier.auditor_id in consensus.cells[c.key].votes for c in case.form.cells_of(key)
             ):
                 _refuse(
-                    report, addition.given, f"would add turns with no seat left to their answer to {key} for"
+                    report,
+                    addition.given,
+                    f"would add turns that need no more ratings to their answer to {key} for",
                 )
             else:
                 addition.unseated.add(key)

@@ -8,6 +8,7 @@ from annotation.codebooks.schema import Codebook, Question, Score
 from annotation.statistics import groups, measures
 from annotation.statistics.composition import attributes_of, describe_panel
 from annotation.statistics.disclosure import shown_groups
+from annotation.statistics.disputes import disputes
 from annotation.statistics.inputs import SPECIALTY, Design, Rater, Rating
 from annotation.statistics.methods import methods_paragraph
 from annotation.statistics.offsets import specialty_offset
@@ -32,6 +33,7 @@ def build_report(
     outcomes: Mapping[str, Mapping[str, int]] | None = None,
     attributes: Collection[str] | None = None,
     with_scorecards: bool = False,
+    nameable: Collection[int] = (),
 ) -> Section:
     """Every figure on these ratings. The same ratings, in any order, give the same report.
 
@@ -40,7 +42,7 @@ def build_report(
     pseudonyms until one gave a group's figures would show who is in the group.
 
     Only `scorecards` holds raters' ids. Elsewhere a rater has an alias, such as "Psychiatrist 2", which
-    holds for this report alone.
+    holds for this report alone. Only `disputes` holds items' ids, and only those that are `nameable`.
     """
     measured, ratings = measures.of(codebook, ratings)
     questions = [measure.question for measure in measured]
@@ -95,10 +97,10 @@ def build_report(
         "questions": sections,
     }
     report["methods"] = methods_paragraph(report, codebook, design)
+    answered = {m.question.key: votes[m.question.key] for m in measured if not isinstance(m.source, Score)}
+    if nameable and table.items:
+        report["disputes"] = disputes(table, answered, np.isin(table.item_ids, list(nameable)))
     if with_scorecards:
-        answered = {
-            m.question.key: votes[m.question.key] for m in measured if not isinstance(m.source, Score)
-        }
         report["scorecards"] = scorecards(table, answered, panel)
     return report
 

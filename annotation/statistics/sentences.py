@@ -1,5 +1,7 @@
 """What the figures support, in plain words."""
 
+from enum import StrEnum
+
 from annotation.codebooks.kinds import unit_of
 from annotation.statistics.agreement import FEWEST_ITEMS
 from clinquorum.core.reporting.sections import Section
@@ -20,8 +22,29 @@ DOMINANT_ANSWER = 0.75
 INTERVAL = "95% interval "
 
 
-def read_agreement(figures: Section) -> str:
-    """A reading of one question's figures. It goes by the interval, not only by the value."""
+class Verdict(StrEnum):
+    RELIABLE = "Can be relied on"
+    TENTATIVE = "Tentative"
+    LOW = "Too low"
+    UNCLEAR = "Needs more items"
+    UNRELIABLE = "Too few cases"
+    UNDEFINED = "Undefined"
+
+
+def verdict_on(figures: Section) -> Verdict:
+    """It goes by alpha's interval, not only by its value."""
+    alpha = figures["alpha"]
+    if alpha["value"] is None:
+        return Verdict.UNDEFINED
+    if figures["unreliable"]:
+        return Verdict.UNRELIABLE
+    if alpha["low"] >= TENTATIVE:
+        return Verdict.RELIABLE if alpha["low"] >= RELIABLE else Verdict.TENTATIVE
+    return Verdict.UNCLEAR if alpha["high"] >= TENTATIVE else Verdict.LOW
+
+
+def read_agreement(figures: Section, *, briefly: bool = False) -> str:
+    """A reading of one question's figures. `briefly` leaves out `explain_rare_label`."""
     alpha, raw = figures["alpha"], figures["raw_agreement"]
     if raw["value"] is None:
         return f"Agreement is undefined. {raw['reason']}"
@@ -31,14 +54,13 @@ def read_agreement(figures: Section) -> str:
     )
     if alpha["value"] is None:
         return f"{opening} Alpha is undefined. {alpha['reason']}"
-    reliability = _warning(figures) if figures["unreliable"] else _reliability(alpha["low"], alpha["high"])
     name = (
         "Alpha"
         if figures.get("level", "nominal") == "nominal"
         else "Alpha, which gives credit for near misses,"
     )
-    parts = [opening, f"{name} is {written(alpha, interval=INTERVAL)}.", reliability, _rare_label(figures)]
-    return " ".join(filter(None, parts))
+    parts = [opening, f"{name} is {written(alpha, interval=INTERVAL)}.", _reliability(figures)]
+    return " ".join(filter(None, [*parts, "" if briefly else explain_rare_label(figures)]))
 
 
 def _warning(figures: Section) -> str:
@@ -50,12 +72,15 @@ def _warning(figures: Section) -> str:
     )
 
 
-def _reliability(low: float, high: float) -> str:
-    if low >= RELIABLE:
+def _reliability(figures: Section) -> str:
+    verdict, low, high = verdict_on(figures), figures["alpha"]["low"], figures["alpha"]["high"]
+    if verdict is Verdict.UNRELIABLE:
+        return _warning(figures)
+    if verdict is Verdict.RELIABLE:
         return "The whole interval is at or above 0.80, which supports relying on these ratings."
-    if low >= TENTATIVE:
+    if verdict is Verdict.TENTATIVE:
         return "That supports tentative conclusions; firm ones need the whole interval at or above 0.80."
-    if high >= TENTATIVE:
+    if verdict is Verdict.UNCLEAR:
         return (
             "The interval lies on both sides of 0.667, the usual minimum for tentative conclusions, "
             "so more items are needed to tell."
@@ -70,7 +95,7 @@ def _reliability(low: float, high: float) -> str:
     return "That cannot be told apart from chance."
 
 
-def _rare_label(figures: Section) -> str:
+def explain_rare_label(figures: Section) -> str:
     """The paradox of Feinstein and Cicchetti (1990): high agreement beside a low coefficient."""
     usual = max(figures["options"], key=lambda option: option["prevalence"]["value"])
     share = usual["prevalence"]["value"]

@@ -123,8 +123,8 @@ class RatingTable:
 
     def __init__(self, ratings: Sequence[Rating], questions: Sequence[Question]) -> None:
         ratings, item, rater = merge_parts(ratings)
-        item_ids, self.item = np.unique(item, return_inverse=True)
-        self.items = len(item_ids)
+        self.item_ids, self.item = np.unique(item, return_inverse=True)
+        self.items = len(self.item_ids)
         self.clusters = self._clusters(ratings)
         # Ratings from elsewhere are often imported against one stand-in text, which is not what was rated.
         self.stand_in_text = self.items > 1 and not self.clusters.any() and not any(r.when for r in ratings)

@@ -14,5 +14,13 @@ register.filter("attribute_label", attributes.label_of)
 
 
 @register.filter
+def verdict(figures: Section) -> str:
+    # Every page loads this module, and most need no NumPy.
+    from annotation.statistics.sentences import verdict_on
+
+    return verdict_on(figures)
+
+
+@register.filter
 def questions(report: Section) -> list[tuple[str, Section]]:
     return [(key, report["questions"][key]) for key in report["question_order"]]

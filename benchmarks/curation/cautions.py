@@ -52,7 +52,7 @@ def too_few_urgent(selection: Selection) -> list[Caution]:
         split for split, _ in {(selection.split_of(c), c.digest) for c in selection.items if c.urgent}
     )
     places = (
-        {split: f"The {split} split" for split in Split}
+        {split: f"The {split} set" for split in Split}
         if selection.private
         else {Split.PUBLIC: "This release"}
     )
@@ -72,7 +72,7 @@ def uneven_split(selection: Selection, fraction: float) -> list[Caution]:
         )
     return [
         Caution(
-            f"The private split has {private:,} of {total:,} items, not the {fraction * 100:g}% that you "
+            f"The private set has {private:,} of {total:,} items, not the {fraction * 100:g}% that you "
             f"asked for, because {because}."
         )
     ]
@@ -85,7 +85,7 @@ def parted(selection: Selection) -> list[Caution]:
     related = groups(selection.items, selection.group_keys)
     apart = [c for group in related if len(set(map(selection.split_of, group))) > 1 for c in group]
     shared = " or ".join(["a conversation", *selection.group_keys])
-    message = f"{len(apart):,} items share {shared} with an item in the other split. Move them to one side."
+    message = f"{len(apart):,} items share {shared} with an item in the other set. Move them to one side."
     return [Caution(message, apart)] if apart else []
 
 
@@ -127,7 +127,7 @@ def repeats(selection: Selection) -> list[Caution]:
     uses = Counter(candidate.digest for candidate in selection.items)
     repeated = [candidate for candidate in selection.items if uses[candidate.digest] > 1]
     message = (
-        f"{len(repeated):,} items have the same conversation as another. They stay in one split, and each "
+        f"{len(repeated):,} items have the same conversation as another. They stay in one set, and each "
         "counts in a score."
     )
     return [Caution(message, repeated)] if repeated else []
@@ -158,7 +158,7 @@ def changed_sides(selection: Selection, earlier: Mapping[Split, set[str]]) -> li
     """`earlier` holds the digests in each split of the releases that exist already."""
     messages = {
         Split.PRIVATE: "Private here, but already public in another release: {:,} of the items.",
-        Split.PUBLIC: "Public here, which would give away a private split: {:,} of the items.",
+        Split.PUBLIC: "Public here, which would give away a private set: {:,} of the items.",
     }
     public = earlier.get(Split.PUBLIC, set())
     others = {Split.PRIVATE: public, Split.PUBLIC: earlier.get(Split.PRIVATE, set()) - public}

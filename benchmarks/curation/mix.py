@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from annotation.codebooks.schema import Codebook, Question
 from benchmarks.curation.candidates import Candidate
 from benchmarks.labels import forms
-from benchmarks.labels.source import OFF_PATH
+from benchmarks.labels.source import OFF_PATH, OUTCOME_NAMES, WITHOUT_LABEL
 from clinquorum.core.reporting.wording import percent
 
-_NOT_ASKED, _NOT_REACHED = object(), object()
+# Why an item has no label. None can be taken for an answer.
+_NOT_ASKED, _WHY = object(), {kind: object() for kind in WITHOUT_LABEL}
 
 
 class Cell(NamedTuple):
@@ -45,8 +46,8 @@ def label_mix(codebook: Codebook, sets: Sequence[Sequence[Candidate]]) -> list[M
 
 
 def _alike(items: Sequence[Candidate]) -> list[tuple[Candidate, int]]:
-    """Most items share their very mapping of labels with others, so each is read once."""
-    keys = [id(candidate.labels) for candidate in items]
+    """Most items share their very mappings of labels and outcomes with others, so each is read once."""
+    keys = [(id(candidate.labels), id(candidate.outcomes)) for candidate in items]
     by_key = dict(zip(keys, items, strict=True))
     return [(by_key[key], count) for key, count in Counter(keys).items()]
 
@@ -63,7 +64,11 @@ def _of_question(question: Question, sets: Sequence[Sequence[tuple[Candidate, in
     notes += ["on any turn"] * question.by_turn
     title = f"{question.label} ({', '.join(notes)})" if notes else question.label
     met = () if question.options else sorted({n for counted in counts for n in counted if isinstance(n, int)})
-    others = {None: "No label", _NOT_REACHED: "Not reached", _NOT_ASKED: "Not asked"}
+    others = {
+        None: "No label",
+        **{why: OUTCOME_NAMES[kind] for kind, why in _WHY.items()},
+        _NOT_ASKED: "Not asked",
+    }
     sizes = [sum(items for _, items in alike) for alike in sets]
     return _mix(title, {n: str(n) for n in met} | forms.names(question), others, counts, sizes)
 
@@ -71,9 +76,9 @@ def _of_question(question: Question, sets: Sequence[Sequence[tuple[Candidate, in
 def _choices(question: Question, candidate: Candidate) -> set[Any]:
     if question.key not in candidate.labels:
         return {_NOT_ASKED}
-    if candidate.outcomes.get(question.key) == OFF_PATH:
-        return {_NOT_REACHED}
-    return set(forms.choices(question, candidate.labels[question.key]))
+    outcome = candidate.outcomes.get(question.key, "")
+    chosen = [None] if outcome == OFF_PATH else forms.choices(question, candidate.labels[question.key])
+    return {_WHY.get(outcome) if choice is None else choice for choice in chosen}
 
 
 def _mix(

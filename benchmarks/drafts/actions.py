@@ -89,7 +89,7 @@ def choose(
 def move(*, actor: Actor, draft: Draft, keys: Sequence[int], side: Split | None, stamp: str = "") -> int:
     """Put items in a split, whatever the draw or an earlier version says. None takes that back."""
     if draft.parent:
-        raise Refusal("In a subset, each item stays in the split that it has in the parent.")
+        raise Refusal("In a subset, each item stays in the set that it has in the parent.")
     curation = Curation(actor, Plan.of(draft))
     _check_ticked(curation, keys)
     digests = {curation.visible[key].digest for key in keys}

@@ -34,7 +34,7 @@ class NewDraftForm(forms.Form):
 class RecipeForm(ShownForm):
     name = forms.CharField(
         label="Name of the release",
-        help_text="With a private split, items keep the sides from earlier versions of this name.",
+        help_text="With a private set, items keep the sides from earlier versions of this name.",
         max_length=MAX_LENGTH,
         required=False,
     )
@@ -45,18 +45,18 @@ class RecipeForm(ShownForm):
         help_text="Empty takes them all.", min_value=1, max_value=10**9, required=False
     )
     stratum = forms.ChoiceField(
-        label="Sample by", help_text="The private split is drawn by the same strata.", required=False
+        label="Sample by", help_text="The private set is drawn by the same strata.", required=False
     )
     second_stratum = forms.ChoiceField(label="And by", required=False)
     equal_strata = forms.BooleanField(
         label="Equal shares", help_text="Otherwise each stratum keeps its share of the whole.", required=False
     )
-    private = forms.FloatField(label="Private split, in per cent", min_value=0, max_value=99, required=False)
+    private = forms.FloatField(label="Private set, in per cent", min_value=0, max_value=99, required=False)
     group_keys = forms.MultipleChoiceField(
         label="Keep on one side the items that share", widget=forms.CheckboxSelectMultiple, required=False
     )
     seed = forms.IntegerField(
-        help_text="The same seed draws the same sample and split.", min_value=0, max_value=10**9
+        help_text="The same seed draws the same sample and private set.", min_value=0, max_value=10**9
     )
 
     def __init__(self, data: Any, curation: Curation) -> None:

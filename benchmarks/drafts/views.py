@@ -15,6 +15,7 @@ from benchmarks.curation.candidates import ANY_OUTCOME
 from benchmarks.curation.cautions import Caution
 from benchmarks.curation.mix import label_mix
 from benchmarks.curation.selection import DROP, KEEP, Filter
+from benchmarks.curation.wording import on_screen
 from benchmarks.drafts import actions, forms, preview
 from benchmarks.freezing.labelled import facts_of
 from benchmarks.freezing.plan import Curation, Plan
@@ -174,10 +175,12 @@ def _sized(sets: dict[str, Any]) -> list[tuple[str, int]]:
 
 
 def _summary(curation: Curation, more: Sequence[Caution] = ()) -> dict[str, Any]:
-    selection = curation.selection
+    selection, codebook = curation.selection, curation.source.codebook
     return {
         "plan": curation.plan,
         "selection": selection,
+        "flow": [(on_screen(step.reason, codebook), step) for step in selection.flow],
+        "rules": [(on_screen(str(rule), codebook), rule) for rule in curation.plan.recipe.filters],
         "undecided": selection.pending and not curation.plan.recipe.splits,
         "hidden": len(curation.source.candidates) - len(curation.visible),
         "cautions": [

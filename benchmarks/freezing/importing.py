@@ -28,7 +28,7 @@ def import_release(
             raise Refusal(f"{known.reference} exists here with other content. A version is never used twice.")
         if salt and not known.private_salt:
             raise Refusal(
-                f"{known.reference} was imported without its private split, and a frozen release cannot be "
+                f"{known.reference} was imported without its private set, and a frozen release cannot be "
                 "added to."
             )
         # A job that is run again after a crash finds its own work.

@@ -92,12 +92,12 @@ def check_ready(curation: Curation) -> None:
     if recipe.private and not selection.private:
         shared = " or ".join(["a conversation", *selection.group_keys])
         if len(groups(selection.items, selection.group_keys)) < 2:
-            raise Refusal(f"No private split can be drawn: every item is linked to the others by {shared}.")
+            raise Refusal(f"No private set can be drawn: every item is linked to the others by {shared}.")
         # If every item is public already, there is nothing to give away, and a warning will do.
         if len(selection.fixed) < len(selection.items):
             raise Refusal(
-                f"No private split can be drawn: every new item is linked to a public one by {shared}. "
-                "Move some items on a draft's Items tab, or freeze without a private split."
+                f"No private set can be drawn: every new item is linked to a public one by {shared}. "
+                "Move some items on a draft's Items tab, or freeze without a private set."
             )
     if flags := curation.flags:
         raise Flagged(f"Items whose rationales may identify someone: {curation.examples(flags)}.")

@@ -305,9 +305,9 @@ def _check_freezable(viewer: Actor, study: Study) -> None:
     )
     if excerpt := private.order_by("item").first():
         raise Refusal(
-            f"“{study.title}” cannot be frozen: it holds conversations from the private split of "
+            f"“{study.title}” cannot be frozen: it holds conversations from the private set of "
             f"{excerpt.row.release.reference}, which a new release would give away. To make a benchmark, "
-            "send clinicians a run on the public split."
+            "send clinicians a run on the public set."
         )
     if blinding.conceals_models(viewer, study):
         raise Refusal(

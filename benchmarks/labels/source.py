@@ -35,6 +35,8 @@ FROM_FILE = "from_file"
 # The other labels close the question's branch. It says nothing of how hard the item was.
 OFF_PATH = "not_reached"
 OUTCOME_NAMES = {OFF_PATH: "Not reached"} | OUTCOMES | {FROM_FILE: "The file's own, no votes"}
+# The outcomes that leave a question, or a turn or an option of it, with no label.
+WITHOUT_LABEL = (OFF_PATH, CONTESTED, PENDING, "unrated")
 # The outcomes of a question on which the blind round did not settle.
 HARD = ("reviewed", "adjudicated", "panel_adjudicated", CONTESTED, PENDING)
 

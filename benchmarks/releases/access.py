@@ -23,7 +23,7 @@ def require_standing(release: Release) -> None:
 
 
 def has_private(viewer: Actor, release: Release) -> bool:
-    """Whether there is a private split here that this person may read."""
+    """Whether there is a private set here that this person may read."""
     if not release.private_items or not release.private_salt:
         return False
     if viewer is None or viewer.can(Permission.CURATE_RELEASES):
@@ -33,13 +33,13 @@ def has_private(viewer: Actor, release: Release) -> bool:
 
 def require_private(viewer: Actor, release: Release) -> None:
     if not release.private_items or not release.private_salt:
-        raise Refusal(f"{release.reference} has no private split here.")
+        raise Refusal(f"{release.reference} has no private set here.")
     if not has_private(viewer, release):
-        raise Forbidden("The private split needs a grant. An admin can give you one.")
+        raise Forbidden("The private set needs a grant. An admin can give you one.")
 
 
 def log_private_use(actor: Actor, release: Release, **ids: int | str) -> None:
-    """Check the grant, and note on the release that its private split is being sent out, as by `run=7`."""
+    """Check the grant, and note on the release that its private set is being sent out, as by `run=7`."""
     require_standing(release)
     require_private(actor, release)
     audit.record(actor, "release.private_sent", release, **ids)

@@ -21,7 +21,7 @@ EVENTS = {
     "release.imported": "Imported it",
     "release.downloaded": "Downloaded",
     "release.items_read": "Read items through the API",
-    "release.private_sent": "Sent the private split to a model",
+    "release.private_sent": "Sent the private set to a model",
     "release.granted": "Gave a grant",
     "release.grant_revoked": "Revoked a grant",
     "release.retracted": "Retracted it",

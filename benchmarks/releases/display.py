@@ -127,7 +127,7 @@ def change(codebook: Codebook | None, row: Entry | Change) -> dict[str, Any]:
         for key, (old, new) in row.labels.items()
     ]
     changes += [_detail(codebook, key, old, new) for key, (old, new) in row.details.items()]
-    others = (("Id", before.id, after.id), ("Split", before.split.value, after.split.value))
+    others = (("Id", before.id, after.id), ("Set", before.split.value, after.split.value))
     changes += [(name, old, new) for name, old, new in others if old != new]
     return {"ids": [before.id, after.id], "id": after.id, "changes": changes}
 

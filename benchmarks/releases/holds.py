@@ -27,7 +27,7 @@ def held_back(items: QuerySet[Item]) -> dict[int, str]:
         reasons |= dict.fromkeys(standing.filter(cause=cause).values_list("item", flat=True), reason)
     erased = items.filter(digest__in=Erasure.objects.values("digest"))
     private = items.filter(excerpt__row__split=Split.PRIVATE).values_list("id", flat=True)
-    reasons |= dict.fromkeys(private, "Made from another release's private split")
+    reasons |= dict.fromkeys(private, "Made from another release's private set")
     return reasons | dict.fromkeys(erased.values_list("id", flat=True), ERASED)
 
 

@@ -13,7 +13,7 @@ from benchmarks.exports import formats
 from benchmarks.labels.source import KIND, OUTCOMES
 from benchmarks.models import Draft, Release
 from benchmarks.models.release import all_real_studies
-from benchmarks.releases import access, display, filters, holds, queries
+from benchmarks.releases import access, display, filters, holds, overview, queries
 from clinquorum.core import pages
 from clinquorum.core.access import Request, allow
 from clinquorum.core.roles import Permission
@@ -41,21 +41,13 @@ def release(request: Request, reference: str) -> HttpResponse:
     release = queries.release_or_404(reference)
     header, parent = release.header, release.header.parent
     totals = access.may_see_totals(request.user, release)
-    sections = {section.heading: section for section in header.datasheet}
-    first = sections.pop("Read this first", None)
-    if not totals:
-        sections.clear()
     curates = request.user.can(Permission.CURATE_RELEASES)
     context = {
         "release": release,
         "held": access.held_items(request.user, access.granted_items(request.user, release)).count(),
         "header": header,
-        "first": first,
         "totals": totals,
-        "leading": [
-            sections.pop(name) for name in ("Composition", "Agreement", "Curation") if name in sections
-        ],
-        "others": list(sections.values()),
+        **overview.of(request.user, release, totals=totals),
         "parent": parent and queries.releases().filter(sha256=parent.sha256).first(),
         "labelled": release.kind == KIND,
         "versions": queries.versions_of(release.name),

@@ -21,7 +21,7 @@ def test_an_admin_curates_freezes_and_downloads_a_release_and_browses_the_api(vi
     admin.click("Add the filter")
     admin.sees("3 items chosen")
     admin.click("Keep them")
-    admin.fill({"Private split, in per cent": "33"})
+    admin.fill({"Private set, in per cent": "33"})
     admin.click("Apply")
     admin.click("Items")
     admin.look("release-draft-items")

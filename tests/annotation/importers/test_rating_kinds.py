@@ -74,7 +74,7 @@ def test_a_later_file_may_add_turns_while_they_have_seats_and_change_none(tmp_pa
     with pytest.raises(CommandError, match="already has another answer to tone"):
         imported(study, tmp_path, A={"tone": {"3": "warm"}})
     imported(study, tmp_path, **{rater: {"tone": {"3": "warm"}} for rater in "CDEF"})
-    with pytest.raises(CommandError, match="no seat left"):
+    with pytest.raises(CommandError, match="need no more ratings"):
         imported(study, tmp_path, B={"tone": {"3": "cold"}})
 
 

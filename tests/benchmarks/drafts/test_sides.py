@@ -51,7 +51,7 @@ def test_an_admin_moves_an_item_and_later_versions_keep_it_there(admin, study, p
     assert words(curator.get("items/")).count("As in an earlier version") == 4
     page = open_form(curator.browser, curator.path + "items/", "Move to public").send(keys=moved)
     assert "Public Moved by an admin" in words(page)
-    assert "would give away a private split: 1" in words(curator.get("freeze/"))
+    assert "would give away a private set: 1" in words(curator.get("freeze/"))
     open_form(curator.browser, curator.path + "freeze/", "Freeze").send()
     make.run_jobs()
     after = before | {moved: "public"}

@@ -129,7 +129,7 @@ def test_a_study_with_private_conversations_is_refused(admin):
     release, raters = releases.release([{}, {"private": True}]), referrals.clinicians()
     study = assessed.sent(assessed.run_on(release, split="all"), raters)
     assessed.finish(study, raters)
-    with pytest.raises(CommandError, match=f"from the private split of {release.reference}"):
+    with pytest.raises(CommandError, match=f"from the private set of {release.reference}"):
         frozen(study)
     with pytest.raises(Refusal, match="cannot be frozen"):
         drafts.create_draft(actor=admin, studies=[study])

@@ -50,7 +50,7 @@ def test_the_public_part_imports_alone(elsewhere, admin):
         "sha256": sha256,
     }
     assert "1 private (not held here)" in make.browser_for(admin).get("/releases/risk@1.0.0/").text
-    with pytest.raises(CommandError, match="without its private split"):
+    with pytest.raises(CommandError, match="without its private set"):
         make.command("import_release", whole)
 
 
@@ -86,7 +86,7 @@ def test_in_the_browser_a_researcher_verifies_and_only_an_admin_imports(
     content, researcher = (tmp_path / "export.zip").read_bytes(), make.user("researcher")
     page = upload(researcher, content, expected_sha256=sha256.upper()).text
     assert "risk@1.0.0 verifies" in page
-    assert "holds files of the private split" in page
+    assert "holds files of the private set" in page
     assert upload(researcher, content, keep="").status_code == 403
     assert "cannot be read as a zip" in upload(admin, content[:-99], keep="").text
     assert not Release.objects.exists()

@@ -194,7 +194,7 @@ def test_what_cannot_be_frozen_is_refused_plainly(study, panel, item, freeze):
         ("../risk@2.0.0", (), "cannot name a release"),
         ("risk@2.0.0", ("--private", "nan"), "is a fraction"),
         ("risk@2.0.0", ("--private", "20"), "is a fraction"),
-        ("risk@2.0.0", ("--private", "0.5"), "No private split can be drawn"),
+        ("risk@2.0.0", ("--private", "0.5"), "No private set can be drawn"),
     ):
         with pytest.raises(CommandError, match=cause):
             freeze(*options, reference=reference)

@@ -113,7 +113,7 @@ def test_a_slip_in_the_file_is_named_and_nothing_is_sent(server, file):
         ("temperatures = [nan]", "", "from 0 to 2"),
         ("temperatures = [true]", "", "list of numbers"),
         ("cost_cap = 5", "", "A cap needs prices"),
-        ('split = "private"', "", "no private split"),
+        ('split = "private"', "", "no private set"),
         ('judges = [{name = "j"}]', "", "uses no judges"),
         ("", 'api_key_env = "NOT_SET_HERE"', "NOT_SET_HERE is not set"),
         ("", 'api_key_env = "sk-pasted"', "that “api_key_env” names is not set"),
