@@ -51,7 +51,7 @@ def options_for(
         )
     if len(fields := tuple(dict.fromkeys(by))) > MOST_FIELDS:
         raise Invalid({"by": f"Choose up to {MOST_FIELDS} fields."})
-    definition, policy = _codebook(release, codebook)
+    definition, policy = codebook_for(release, codebook)
     parsed = definitions.parse(definition)
     if taken := [key for key in OWN_METRICS if key in (*parsed.by_key, *(s.key for s in parsed.scores))]:
         raise Invalid(
@@ -113,7 +113,7 @@ def _metadata(items: QuerySet[ReleaseItem]) -> Iterator[Mapping[str, Any]]:
         yield msgspec.json.decode(text or "{}").get("metadata") or {}
 
 
-def _codebook(release: Release, written: str) -> tuple[Mapping[str, Any], str]:
+def codebook_for(release: Release, written: str) -> tuple[Mapping[str, Any], str]:
     """Its definition, and the policy of the study that it is taken from."""
     if not written:
         if not release.header.codebook:
