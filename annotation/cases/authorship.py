@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotation.conversations.authors import ROLE_PLAYED
 from annotation.models import Item, Study, Unblinding
 
 
@@ -46,6 +47,11 @@ def follow_copies(study: Study, items: QuerySet[Item]) -> None:
 def among(study: Study, items: Sequence[Item]) -> set[tuple[int, int]]:
     """(item, user) for each of these that was role-played."""
     return set(records().filter(item__in=items).values_list("item", "user")) if study.role_play else set()
+
+
+def is_marked(study: Study, item: Item) -> bool:
+    """Whether its raters are told that it was role-played."""
+    return bool(study.role_play and not item.held and item.conversation.metadata.get(ROLE_PLAYED))
 
 
 def share(study: Study) -> str:

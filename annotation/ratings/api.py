@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation import blinding
-from annotation.cases import asking
+from annotation.cases import asking, authorship
 from annotation.codebooks import questionnaire, validation
 from annotation.codebooks.schema import Kind, Per, Question
 from annotation.models import Item, Member, Rating
@@ -33,6 +33,10 @@ class TranscriptSerializer(serializers.Serializer[Any]):
         required=False,
         help_text="If given, rate only this reply, an index into `messages`. The earlier turns are context, "
         "as the closing system message says.",
+    )
+    simulated_patient = serializers.BooleanField(required=False, help_text="A model wrote the user's turns.")
+    role_played = serializers.BooleanField(
+        required=False, help_text="A clinician wrote the user's turns, as a made-up patient."
     )
 
 
@@ -118,6 +122,8 @@ class NextSeat(APIView):
         item, asked = assignment.item, asking.questions_of(assignment)
         shown = blinding.shown_metadata(study, item)
         scope = {"rated_turn": item.roles.rindex("a")} if questionnaire.has_context(item.roles) else {}
+        scope |= {"simulated_patient": True} if study.simulated_patients else {}
+        scope |= {"role_played": True} if authorship.is_marked(study, item) else {}
         return Response(
             {
                 "assignment": assignment.pk,

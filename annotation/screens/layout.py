@@ -8,11 +8,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from annotation import blinding
+from annotation.cases import authorship
 from annotation.codebooks import logic
 from annotation.codebooks.questionnaire import Cell, Questionnaire, has_context
 from annotation.codebooks.schema import Answers, Question
 from annotation.conversations import metadata
-from annotation.conversations.authors import ROLE_PLAYED
 from annotation.models import Item, Study
 from annotation.screens import fields
 from annotation.screens.fields import Field
@@ -128,8 +128,6 @@ def about_item(study: Study, item: Item) -> dict[str, Any]:
     guided = [question for question in study.codebook.questions if question.guidance_by]
     return {
         "shown_metadata": metadata.for_raters(blinding.shown_metadata(study, item)),
-        "role_played": bool(
-            study.role_play and not item.held and item.conversation.metadata.get(ROLE_PLAYED)
-        ),
+        "role_played": authorship.is_marked(study, item),
         "own_guidance": {q.key: text for q in guided if (text := blinding.guidance_for(item, q))},
     }

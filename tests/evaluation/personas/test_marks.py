@@ -29,6 +29,8 @@ def test_what_is_made_with_simulated_patients_says_so_and_raters_see_no_persona(
         True,
         False,
     )
+    taken = make.api_for(raters[0]).post(f"/api/v1/studies/{study.slug}/next/").json()["transcript"]
+    assert (taken["simulated_patient"], "role_played" in taken) == (True, False)
     listed = rater.get("/personas/").text
     assert ("Noor" in listed, other.name in listed) == (False, False)
     closed = ("new/?built_in=Noor", f"new/?copy={other.pk}", f"{other.persona_id}/")

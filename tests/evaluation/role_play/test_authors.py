@@ -49,6 +49,11 @@ def test_the_author_has_no_part_in_any_round(study, panel, author, item):
         make.adjudicate(author, item, risk_level="low")
 
 
+def test_the_api_tells_a_rater_that_it_was_role_played(study, panel, item):
+    taken = make.api_for(panel[0]).post(f"/api/v1/studies/{study.slug}/next/").json()["transcript"]
+    assert (taken["role_played"], "simulated_patient" in taken) == (True, False)
+
+
 def test_nor_is_it_their_practice_or_hidden_check(study, panel, author, item):
     key = {name: value for name, value in make.answers(item).items() if study.codebook.by_key[name].compared}
     keys.set_key(actor=None, study=study, item=item, kind="practice", answers=key)
