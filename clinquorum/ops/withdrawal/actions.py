@@ -17,6 +17,7 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.models import Job, User
 from clinquorum.core.roles import Permission
 from clinquorum.ops import remains
+from evaluation.personas import records as personas
 from evaluation.role_play import records as role_play
 
 NAMELESS = "Withdrawn rater "
@@ -59,6 +60,7 @@ def withdraw(*, actor: Actor, person: User | Auditor) -> None:
             accounts.erase_identity(person)
             Grant.objects.filter(user=person).delete()
             role_play.forget_unfinished(person)
+            personas.forget_tries(person)
         _erase(auditors)
         audit.record(actor, "person.withdrew", person)
         _forget_reports()

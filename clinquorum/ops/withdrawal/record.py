@@ -18,6 +18,7 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.models import AuditEvent, User
 from clinquorum.core.roles import Permission
 from clinquorum.ops.withdrawal.actions import auditors_of
+from evaluation.personas import records as personas
 from evaluation.role_play import records as role_play
 
 Section = dict[str, Any]
@@ -38,6 +39,7 @@ def record_of(*, actor: User, person: User | Auditor) -> Section:
         "account": _account(person) if isinstance(person, User) else {"name": person.name},
         "profiles": [_profile(auditor) for auditor in auditors],
         "studies": [_work(auditor, study) for auditor, study in work],
+        **(personas.written_by(person, reader=actor) if isinstance(person, User) else {}),
     }
     audit.record(actor, "person.data_downloaded", person)
     return record
