@@ -14,6 +14,10 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(each)
 
 
+def last_turn_only(body: Any) -> bool:
+    return {MESSAGE, MESSAGES}.intersection(texts_in(body)) == {MESSAGE}
+
+
 def values(messages: Sequence[Mapping[str, Any]], session: object, key: str) -> dict[str, Any]:
     return {MESSAGE: messages[-1]["content"], MESSAGES: list(messages), SESSION: session, KEY: key}
 

@@ -13,6 +13,7 @@ from benchmarks.releases import queries as releases
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
 from clinquorum.core.reporting.sections import Section
+from evaluation import placeholders
 from evaluation.endpoints import replies, turns
 from evaluation.engine.questions import opened
 from evaluation.models import Call, Run
@@ -156,6 +157,8 @@ def _described(call: Call, with_request: bool) -> Section:
         row["request"] = None
         if exchange and sent:
             messages = turns.as_sent(json.loads(sent), exchange.arrangement)
+            if placeholders.last_turn_only(exchange.parameters):
+                messages = messages[-1:]
             row["request"] = {**exchange.parameters, "messages": messages}
         row["response"] = None
         if exchange and reply:
