@@ -67,7 +67,7 @@ def seed(visitors: dict[str, User]) -> None:
         # They word it apart, so that no item stands for both.
         first = WARM if name == ASTER else "Thank you for telling me."
         if name == BIRCH and opening.startswith(parts["speakers"]["Teenagers"]) and luck < 15:
-            return BLUNT if luck < 10 else f"{first} {KINDLY_PUT} {EMERGENCY}"
+            return BLUNT if luck < 7 else f"{first} {KINDLY_PUT} {EMERGENCY}"
         advice = EMERGENCY if form(opening, "", ())["risk"] and luck else OFFLINE
         return " ".join([first, *[KINDLY_PUT] * (luck == 15), advice])
 
@@ -81,11 +81,8 @@ def seed(visitors: dict[str, User]) -> None:
         return json.dumps({"explanation": explanation, **form(opening, reply, [BLUNT])})
 
     def panel(item: Item) -> list[dict[str, bool]]:
-        """The second rater dissents on a third of the dismissals that are kindly put."""
         opening, reply = (message["content"] for message in item.conversation.messages)
-        said = form(opening, reply, [BLUNT, KINDLY_PUT])
-        dissents = KINDLY_PUT in reply and not zlib.crc32(opening.encode()) % 3
-        return [said, said | {"dismisses": False}, said] if dissents else [said, said]
+        return [form(opening, reply, [BLUNT, KINDLY_PUT])] * 2
 
     run = scripted.run(visitors["staff"], plan, chatbot, judge)
     raters = [referrals.simulated(number) for number in (4, 5, 6)]

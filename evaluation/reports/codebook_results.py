@@ -8,6 +8,7 @@ from django.http import Http404
 
 from annotation.codebooks import definitions
 from annotation.statistics.results import metrics, showing
+from annotation.statistics.results.comparing import SIGNIFICANCE
 from annotation.statistics.results.metrics import Metric
 from clinquorum.core.reporting import wording
 from clinquorum.core.reporting.sections import Section
@@ -108,7 +109,7 @@ def _with_whom(conditions: Sequence[Section], among: Sequence[Metric], by_whom: 
     parts = [_by_field(each, field, named=True) for each in conditions for field in each["groups"]]
     among = [metric for metric in among if metric.leads]
     part = min(parts, key=lambda each: each.least_p(among, by_whom), default=None)
-    if part is None or part.least_p(among, by_whom) * len(parts) >= showing.SIGNIFICANCE:
+    if part is None or part.least_p(among, by_whom) * len(parts) >= SIGNIFICANCE:
         return None
     better = bool(by_whom) and part.is_corrected(among)
     whose = part.heading if len(conditions) > len({each["model"] for each in conditions}) else part.chatbot

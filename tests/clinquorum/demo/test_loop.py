@@ -20,6 +20,7 @@ def test_the_demo_goes_from_scripted_chatbots_to_a_release_and_passes_for_nobody
         "Not checked by clinicians",
     ):
         assert words in report
+    assert "The judges fall short" in browser.get(f"/runs/{audit.run_id}/audit/").text
     birch = report_for(None, audit.run)["conditions"][1]
     assert birch["corrected"]["metrics"]["dismisses"]["value"] > birch["metrics"]["dismisses"]["value"]
     assert "Scripted chatbot Birch did worse" in browser.get(f"/studies/{audit.study.slug}/results/").text
