@@ -30,12 +30,21 @@ SECRETS = re.compile(f"{HERON}|{WREN}|{JUDGES_WORDS}|{SOURCE_MODEL}")
 # What a name could be tied to: a conversation's words, or a figure.
 EVIDENCE = re.compile(rf"Opening \d|{assess.KIND}|{assess.UNKIND}|\"(value|metrics|groups)\": ?[\d{{]")
 # Whoever sets up runs knows which endpoints there are. These may name them, with nothing of their work.
-SETTING_UP = ("endpoints", "endpoint", "api_endpoints", "new_run", "judges_add")
+SETTING_UP = (
+    "endpoints",
+    "endpoint",
+    "api_endpoints",
+    "api_endpoint",
+    "new_run",
+    "judges_add",
+    "tryout_terms",
+)
 # These also answer htmx, with a part of a page.
 FRAGMENTS = ("rate", "assignment", "review", "adjudication", "release_draft_filters", "run", "run_audit")
 # Searches and filters, which could tell by what they match. None repeats a secret.
 QUERIES = {
     "items": ["q=Opening", "state=done"],
+    "api_items": ["q=Opening", "state=done"],
     "release_items": ["q=Opening", "metadata=topic:sleep"],
     "api_release_items": ["metadata=topic:sleep"],
     "release_download": ["file=data/public.csv"],
@@ -46,6 +55,7 @@ FILES = {
     "download": ["labels.csv", "labels.jsonl", "votes.csv"],
     "agreement_download": ["agreement.csv", "agreement.json"],
     "study_results_download": ["results.csv", "comparisons.csv", "results.json"],
+    "api_study_file": ["labels.jsonl", "votes.csv", "agreement.json", "results.json"],
     "report_download": REPORTS,
     "api_report_file": REPORTS,
 }
