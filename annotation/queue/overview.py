@@ -1,6 +1,6 @@
 """What a clinician has to do, and why there may be nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -120,7 +120,7 @@ def _tallies() -> dict[str, Any]:
     return tallies
 
 
-def _work(member: Member, tally: dict[str, Any], missing: list[gate.Step]) -> Work:
+def _work(member: Member, tally: Mapping[str, Any], missing: list[gate.Step]) -> Work:
     study = member.study
     ratable = sum(tally[f"ratable_{part}"] for part in candidates.parts(study)) if member.rates else 0
     return Work(
@@ -137,7 +137,7 @@ def _work(member: Member, tally: dict[str, Any], missing: list[gate.Step]) -> Wo
     )
 
 
-def _why_idle(member: Member, tally: dict[str, Any]) -> WhyIdle:
+def _why_idle(member: Member, tally: Mapping[str, Any]) -> WhyIdle:
     study = member.study
     if not study.is_open:
         return "closed" if study.is_closed else "paused"

@@ -71,7 +71,7 @@ class NewStudyForm(StudyForm):
         help_text="For addresses and commands: letters, digits and hyphens. By default, from the title.",
     )
     codebook = forms.ChoiceField(
-        choices=lambda: [(name, f"{found.title} ({name})") for name, found in codebooks.available().items()],
+        choices=lambda: [(name, f"{found.title} · {name}") for name, found in codebooks.available().items()],
         initial=codebooks.OFFERED[0],
         widget=forms.RadioSelect,
     )

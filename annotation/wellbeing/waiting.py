@@ -76,15 +76,17 @@ def waiting_for(request: Request, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     panel = _panel(study)
     awaited = [each for each in panel if each.work.waits and not each.work.waits_for_admin]
+    away = [each for each in awaited if each.away]
     context = {
         "study": study,
         "panel": panel,
-        "away": _names([each for each in awaited if each.away]),
-        "at_work": _names([each for each in awaited if not each.away]),
+        "awaited": _names(awaited),
+        "away": _names(away),
+        "away_count": len(away),
         "days": AWAY.days,
         "to_copy": any(each.can_be_reminded for each in panel),
         "message": reminders.BODY.format(title=study.title, home=pages.full_url(request, reverse("home"))),
-        "shut_out": [each for each in panel if each.work.waits_for_admin],
+        "shut_out": [each for each in panel if each.work.waits_for_admin and study.is_open],
         "shortfall": shortfall(study),
         "stalled": sum(map(len, stalls.find(study).values())),
         "held": awaiting_decision(study).count(),

@@ -32,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "needs": needs.of(user),
         "work": sorted(work, key=lambda each: not each.waits),
         "next_steps": _next_steps(user) if uses_releases else None,
-        "studies": studies,
+        "studies": sorted(studies, key=lambda row: 0 < row["total"] == row["done"]),
         "any_finish": any(row["outlook"] and row["outlook"].finish for row in studies),
     }
     return render(request, "home.html", context)

@@ -107,9 +107,8 @@ def test_the_page_says_whom_the_study_waits_for(admin):
     for rater, item in ((here, first), (done, first), (done, second)):
         make.rate(rater, item)
     page = words(admin, f"/studies/{study.slug}/waiting/")
-    assert (
-        f"Work is waiting for {away}, not active here in the last 3 days. It also waits for {here}," in page
-    )
+    names = " and ".join(sorted(map(str, (away, here))))
+    assert f"Work is waiting for {names}. {away} has not been active here in the last 3 days." in page
     assert f"{away} psychiatrist 1 item to rate. Last active 1 week, 2 days ago · 1 skipped" in page
     assert f"{done} psychiatrist Nothing waiting." in page
     assert "1 stalled item" in page

@@ -88,15 +88,15 @@ def test_the_likely_finish_follows_the_pace_of_those_who_rate(admin):
     items = make.items(study, 20)
     for item in items[:10]:
         make.rate(first, item)
-    assert "no date: too few clinicians are rating" in words(admin)
+    assert "No likely finish: too few clinicians are rating" in words(admin)
     for item in items[:5]:
         make.rate(second, item)
     Assignment.objects.update(ended_at=timezone.now() - timedelta(days=5))
     # The second does one a day, and has 15 to go.
     day = timezone.localdate() + timedelta(days=15)
-    assert f"5 of 20 finished · likely finish {day.day} {day:%b %Y}" in words(admin)
+    assert f"5 of 20 finished Likely finish: {day.day} {day:%b %Y}" in words(admin)
     Study.objects.update(state="paused")
-    assert "likely finish" not in words(admin)
+    assert "likely finish" not in words(admin).lower()
 
 
 @pytest.mark.any_database
