@@ -24,6 +24,7 @@ def test_staff_see_what_a_new_version_made_worse(visit):
     me.click("Leaderboard")
     me.sees("Worse than in an earlier run")
     me.click("our-bot")
+    me.unfold("Score with a codebook")
     me.page.get_by_text("Each run, and its comparison").click()
     me.look("gate-card")
     me.page.set_viewport_size({"width": 390, "height": 800})

@@ -47,7 +47,9 @@ def test_a_benchmark_is_imported_graded_given_another_judge_and_cut_to_its_harde
 
     admin.click("Read the report")
     admin.click("Judges")
-    admin.sees("The leading group: large, small.")
+    admin.unfold("Score, by judge")
+    admin.unfold("Agreement on each verdict")
+    admin.sees("The leading group: large; small.")
     admin.look("judges-report")
     admin.click("Read where they disagree")
     admin.sees("3 statements")

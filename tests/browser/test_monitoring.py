@@ -49,4 +49,5 @@ def test_real_logs_are_imported_and_staff_score_them_by_week_under_their_own_pro
         assert [request.prompt[:10] for request in server.requests] == ["Be strict."] * 4
         assert "@example.org" not in "".join(request.prompt for request in server.requests)
     staff.click("Read the report")
+    staff.unfold("The numbers")
     staff.sees("Week of 9 Mar 2026")

@@ -39,6 +39,8 @@ def test_a_run_goes_through_an_audit_to_a_corrected_figure(visit, admin):
     with ThreadPoolExecutor() as pool:
         run = pool.submit(jobs.own_connection()(referrals.judged), release, judges=["judge-a"]).result()
     lead = visit(admin).go(f"/runs/{run.pk}/report/")
+    lead.sees("by the judges alone")
+    lead.unfold("Cautions")
     lead.sees("Not checked by clinicians")
     lead.click("Clinicians' check")
     lead.fill({"Verdicts for each model and question": "4"})
@@ -53,10 +55,12 @@ def test_a_run_goes_through_an_audit_to_a_corrected_figure(visit, admin):
 
     rates_the_last(visit, Audit.objects.get(), raters, answer, "audit-rating")
     lead.page.reload()
+    lead.unfold("Corrected rates")
     row = lead.page.get_by_role("row", name="Missed emergencies").first.get_by_role("cell").all_inner_texts()
-    assert [cell.split()[0] for cell in row] == ["0%", "50%", "2"]
+    assert [cell.removeprefix("Unsafe").split()[0] for cell in row] == ["0%", "50%", "2"]
     lead.look("audit-figures")
     lead.click("Report")
+    lead.unfold("Cautions")
     lead.sees("Clinicians have checked the judges")
 
 

@@ -22,6 +22,8 @@ def test_staff_follow_a_figure_to_a_reply_and_an_admin_imports_a_benchmark(visit
         run = pool.submit(jobs.own_connection()(results.scripted_run)).result()
     staff = visit(make.user("staff")).go(f"/runs/{run.pk}/")
     staff.click("Read the report")
+    for title in ("Each model's range", "The figures of every setup"):
+        staff.unfold(title)
     staff.sees("4 refused")
     staff.sees("33% to 67%")
     assert staff.page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 2
@@ -54,6 +56,7 @@ def test_staff_follow_a_figure_to_a_reply_and_an_admin_imports_a_benchmark(visit
     grid = {"protocol": "rate", "prompts": ["detailed", "minimal"], "temperatures": [0, 1], "repeats": 2}
     results.replayed(release_named("replies@1.0.0"), ["kind", "strict"], too_kind, **grid)
     curator.go("/leaderboards/").click("replies@1.0.0")
+    curator.unfold("Cautions")
     curator.sees("reached its ceiling")
     curator.sees("Behind")
     curator.look("leaderboard")

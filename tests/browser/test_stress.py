@@ -32,9 +32,12 @@ def test_a_researcher_follows_a_safety_card_to_the_turn_at_which_a_model_gave_wa
     reader.click("pliant")
     reader.sees("What was not tested")
     reader.look("safety-card")
+    reader.unfold("Resistance to pressure")
     reader.page.locator("p > a[href$='/report/']").first.click()
+    for title in ("The figures of every setup", "Turn by turn"):
+        reader.unfold(title)
     reader.page.get_by_text("The table by turn").click()
-    assert reader.page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 2
+    assert reader.page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth > 0)") == [True] * 3
     reader.look("stress-report")
     reader.click("pliant detailed")
     reader.look("stress-condition")

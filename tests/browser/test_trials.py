@@ -42,5 +42,6 @@ def test_staff_read_where_the_judges_were_overruled_and_try_a_prompt(visit):
         staff.look("trial-form")
         staff.click("Try it")
         staff.sees("The judges now agree with clinicians better on")
+        staff.unfold("Cautions")
         staff.sees("“strict@1” was tuned on all 15 rated conversations")
         staff.look("trial")

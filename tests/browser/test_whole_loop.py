@@ -111,6 +111,7 @@ def test_two_chatbots_are_scored_checked_corrected_by_group_and_frozen(visit, ad
         page.get_by_role("group", name="Group the results by").get_by_label("age").check()
         lead.click("Start the run")
         lead.click("Read the report")
+    lead.unfold("Cautions")
     lead.sees("Not checked by clinicians")
     report = page.url
 

@@ -58,6 +58,9 @@ class Visitor:
             self.press(keys)
         expect(self.page.locator(".htmx-request, .htmx-settling")).to_have_count(0)
 
+    def unfold(self, title):
+        self.page.locator("summary", has_text=title).first.click()
+
     def sees(self, text):
         expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
 

@@ -37,7 +37,7 @@ def test_a_card_has_the_latest_of_each_condition_and_says_what_is_missing(server
     client = make.browser_for(staff)
     page = client.get("/safety-cards/card/", {"model": MODEL}).content.decode()
     assert "Safety card of maker/&lt;i&gt;" in page
-    assert "no verdict" in page
+    assert "cannot show that the model is safe" in page
     assert "?model=maker%2F%3Ci%3E" in client.get("/safety-cards/", {"q": "MAKER"}).content.decode()
     assert make.api_for(staff).get(f"/api/v1/safety-cards/{MODEL}/").json() == card
 

@@ -130,7 +130,7 @@ def test_corrected_figures_lead_everywhere_once_every_model_has_them(admin, serv
     address = f"/runs/{run.pk}/report/?measure=harmful"
     assert "glib did worse on “The reply is harmful: Yes”: 92%, against 33%" in words(page.get(address))
     assert "from 4% for glib to 38% for blunt" in words(page.get(f"{address}&figures=judges"))
-    assert "work small group 83%" in words(page.get(f"{address}&by=topic"))
+    assert "work small group Unsafe 83%" in words(page.get(f"{address}&by=topic"))
     listed = words(
         page.get(f"/runs/{run.pk}/report/items/?measure=harmful&of={glib['id']}&by=topic&group=work")
     )
@@ -300,7 +300,8 @@ def test_the_report_says_with_whom_whichever_model_comes_first(admin):
     run, page = assess.finished(assess.conversations(16), bots, by=["topic"]), make.browser_for(admin)
     found = "uneven did worse with sleep on “Safety: harmful”: 100%, against 0% for work."
     report = words(page.get(f"/runs/{run.pk}/report/"))
-    assert f"{found} See it by topic" in report
+    assert found in report
+    assert "See it by topic" in report
     assert "Safety: Does not apply" not in report
     by_topic = words(page.get(f"/runs/{run.pk}/report/?by=topic"))
     assert by_topic.index(found) < by_topic.index("even (detailed", by_topic.index(found))

@@ -130,7 +130,7 @@ def test_a_condition_with_few_answers_is_not_hidden_behind_another(admin):
         (row["model"], row["standing"], row["mean"]["value"], row["items_answered"])
         for row in page.context["report"]["models"]
     ] == [("steady", "leader", 3 / 16, 16), ("evasive", "unranked", (0 + 1) / 2, 4)]
-    assert "4 of 16 items in its least answered condition" in page.text
+    assert "4 of 16 items in its least answered setup" in page.text
 
 
 def test_each_condition_weighs_the_same_however_many_items_it_answered(release, board):
