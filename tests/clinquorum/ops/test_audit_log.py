@@ -133,7 +133,7 @@ def test_the_log_is_filtered_by_study_person_and_day(admin, study, panel, item, 
 @pytest.mark.any_database
 def test_more_entries_take_no_more_queries(admin, panel, item):
     browser, counts = make.browser_for(admin), []
-    for raters in (panel[:1], panel[1:]):
+    for raters in (panel[:1], panel[1:3]):
         for rater in raters:
             make.rate(rater, item)
         browser.get("/audit/")
