@@ -170,7 +170,7 @@ class Export(ReleaseView):
         summary="Download a release's export, or one file of it",
         parameters=[REFERENCE, ExportQuery],
         responses={
-            (200, "application/octet-stream"): OpenApiTypes.BINARY,
+            (200, "*/*"): OpenApiTypes.BINARY,
             202: OpenApiResponse(description="A large export is being built. Ask again."),
             409: RETRACTED,
         },

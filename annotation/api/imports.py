@@ -64,9 +64,11 @@ class Records(OfAStudy):
     def take(self, kind: ImportBatch.Kind, body: type[Input]) -> Response:
         study, given, upload = self.study, body.read(self.request.data), uuid.uuid4()
         mapping, path = _mapping(study, kind, given), uploads.folder(upload) / f"{kind}.jsonl"
+        # A bare list of turns would be named for the file, which has the same name every time.
+        records = [{"messages": each} if isinstance(each, list) else each for each in given[kind]]
         try:
             path.parent.mkdir(parents=True)
-            path.write_text("".join(json.dumps(record) + "\n" for record in given[kind]))
+            path.write_text("".join(json.dumps(record) + "\n" for record in records))
             report = running.import_files(
                 actor=caller(self.request),
                 study=study,

@@ -16,7 +16,8 @@ from annotation.panels import actions, queries
 from clinquorum.core import accounts, credentials, letters
 from clinquorum.core.api import Input, caller
 from clinquorum.core.api_paging import PAGE, StrictView, page_of
-from clinquorum.core.models import User
+from clinquorum.core.errors import Invalid
+from clinquorum.core.models import ApiToken, User
 from clinquorum.core.pages import full_url
 from clinquorum.core.roles import Permission, Role
 
@@ -72,7 +73,9 @@ class NewMemberSerializer(Input):
     email = serializers.EmailField()
     specialty = serializers.CharField(max_length=60)
     rates = serializers.BooleanField(default=True)
-    adjudicates = serializers.BooleanField(required=False, help_text="Default: if they have that role.")
+    adjudicates = serializers.BooleanField(
+        required=False, help_text="Default: if they have that role, or do not rate."
+    )
 
 
 class People(StrictView):
@@ -150,11 +153,13 @@ class Panel(OfAStudy):
     )
     def post(self, request: Request, slug: str) -> Response:
         study, given = self.study, NewMemberSerializer.read(request.data)
+        if not given["rates"] and not given.setdefault("adjudicates", True):
+            raise Invalid({"rates": "Someone on a panel rates, adjudicates, or does both."})
         with transaction.atomic():
             known = User.objects.filter(email=given["email"].lower()).exists()
             user = actions.invite(actor=caller(request), study=study, **given)
         # Whoever holds a link can take the account, and with it all else that it was invited to.
-        beyond_study = known and getattr(request.auth, "study", "")
+        beyond_study = known and isinstance(request.auth, ApiToken) and request.auth.study
         invitation = {"link": None, "mailed": False} if beyond_study else _invitation(request, user)
         member = study.members.get(auditor__user=user)
         return Response({**MemberSerializer(member).data, **invitation}, status=201)

@@ -14,6 +14,7 @@ from annotation.models import Study
 from annotation.studies.queries import study_named
 from benchmarks.content.header import Credits
 from benchmarks.content.items import Split
+from benchmarks.content.versions import check_name
 from benchmarks.curation import facets
 from benchmarks.curation.candidates import Candidate
 from benchmarks.curation.selection import TEXT
@@ -209,6 +210,11 @@ def _check_recipe(curation: Curation, given: dict[str, Any]) -> None:
     """A misspelt name would filter, sample or group by nothing, in silence."""
     if curation.plan.parent and (fixed := given.keys() & {"private", "group_keys"}):
         raise Invalid(dict.fromkeys(fixed, "In a subset, each item stays on its side."))
+    if "name" in given:
+        with at_fault("name"):
+            check_name(given["name"])
+    if any(rule["facet"] == TEXT and "" in rule["values"] for rule in given.get("filters", ())):
+        raise Invalid({"filters": "Give the words to look for."})
     known, values = _facets(curation), facets.of_codebook(curation.source.codebook)
     keys = {key for candidate in curation.visible.values() for key in candidate.metadata}
     checks = [("strata", given.get("strata", ()), known), ("group_keys", given.get("group_keys") or (), keys)]

@@ -14,4 +14,4 @@ class CreditsSerializer(Input):
 
     @classmethod
     def among(cls, given: dict[str, str]) -> dict[str, str]:
-        return {name: given[name] for name in CreditsSerializer().fields if name in given}
+        return {name: given[name] for name in CreditsSerializer().get_fields() if name in given}

@@ -109,6 +109,8 @@ def test_records_are_added_all_or_none(api, study):
     api("POST", f"{path}transcripts/", {"transcripts": [first]}, status=201)
     added = api("POST", f"{path}transcripts/", {"transcripts": [second, first, third]}, status=201)
     assert (added["added"], added["duplicates"]) == (2, 1)
+    for text in ("Four", "Five"):
+        api("POST", f"{path}transcripts/", {"transcripts": [make.conversation(text)]}, status=201)
     item = study.items.order_by("id").first()
     rating = {"item": item.external_id, "rater": "A", **make.answers(item)}
     assert api("POST", f"{path}ratings/", {"ratings": [rating]}, status=201)["added"] == 1
@@ -182,7 +184,12 @@ def test_a_release_is_frozen_at_once_or_from_a_curated_draft(api, study, panel):
 
     path = f"drafts/{api('POST', 'drafts/', {'studies': [study.slug]}, status=201)['id']}/"
     rule = {"facet": "label:risk_level", "values": ["low"]}
-    for slip in ({"facet": "label:risk"}, {"values": ["lo"]}, {"exlude": True}):
+    for slip in (
+        {"facet": "label:risk"},
+        {"values": ["lo"]},
+        {"exlude": True},
+        {"facet": "text", "values": [""]},
+    ):
         api("PATCH", path, {"filters": [rule | slip]}, status=400)
     assert api("PATCH", path, {"filters": [rule], "splits": "drop"})["items"] == 2
     choice = {"keys": [items[0].pk], "verdict": "exclude", "reason": "Off topic."}

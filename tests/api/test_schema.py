@@ -12,6 +12,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
 from django.urls import resolve
 from hypothesis import HealthCheck, Phase, given, settings
+from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -27,7 +28,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 QUICKLY = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 3)),
+    max_examples=int(os.environ.get("EXAMPLES", 5)),
     suppress_health_check=list(HealthCheck),
     phases=[Phase.generate],
 )
@@ -52,6 +53,7 @@ def test_no_request_crashes_a_route_or_gets_an_answer_that_the_schema_does_not_d
     tokens = {who: credentials.issue_token(actor=None, user=people[who], name="Fuzz") for who in people}
     allowed = {route.name: route.allowed for route in walk.ROUTES}
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema/?format=json", get_wsgi_application())
+    schema.config.generation.update(with_security_parameters=False)
     faults = []
     for name, method, path in operations(arguments):
         # It would call the endpoint's address.
@@ -60,8 +62,9 @@ def test_no_request_crashes_a_route_or_gets_an_answer_that_the_schema_does_not_d
         headers = {"Authorization": f"Bearer {tokens[min(allowed[name])]}"}
         operation = schema.find_operation_by_path(method, path)
         known = {"path_parameters": {key: str(value) for key, value in resolve(path).kwargs.items()}}
-        for mode in schemathesis.GenerationMode:
-            faults += faults_in(operation.as_strategy(mode, **known), headers, f"{method} {path}")
+        has_input = list(operation.body) or list(operation.query)
+        valid, invalid = (operation.as_strategy(mode, **known) for mode in GenerationMode)
+        faults += faults_in(valid | invalid if has_input else valid, headers, f"{method} {path}")
     assert not faults, "\n\n".join(faults)
 
 
