@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from annotation.models import Hold, Item, Origin
 from annotation.safety import holds
@@ -38,6 +38,11 @@ def troubled(items: QuerySet[ReleaseItem]) -> QuerySet[ReleaseItem]:
     )
 
 
+def troubled_later(row: str) -> Exists:
+    """Whether a study made from a run has held back or redacted the release's item in this field."""
+    return Exists(_troubled_excerpts().filter(row=OuterRef(row)))
+
+
 def since_freezing(release: Release) -> dict[int, str]:
     """By the release's row: why its study would no longer release that text."""
     rows = release.items.filter(text__isnull=False)
@@ -48,7 +53,7 @@ def since_freezing(release: Release) -> dict[int, str]:
     # Those of all releases are few. Asked for this one's, SQLite goes through its every row.
     excerpts = _troubled_excerpts().values_list("row", "row__release", "row__text")
     later = [row for row, of, text in excerpts if of == release.pk and text is not None]
-    return dict.fromkeys(later, "Held back or redacted in a screening or an audit") | reasons
+    return dict.fromkeys(later, "Held back or redacted in a screening or a clinicians' check") | reasons
 
 
 def hold_excerpts() -> None:

@@ -10,6 +10,7 @@ from functools import cache
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from benchmarks.releases import holds
 from clinquorum.core import writes
 from clinquorum.core.compiled import compiled
 from evaluation.engine.attempts import Attempt
@@ -32,7 +33,7 @@ def lock(run_id: int, endpoint_id: int | None) -> tuple[Run, Endpoint | None]:
 
 
 def next_calls(run: Run, endpoint: Endpoint | None, most: int, *, stepped: bool) -> list[Call]:
-    """The first that could be claimed. Each has its item's `text` and `in_study` digests, and `held`."""
+    """The first that could be claimed, each with its item's `text`, `in_study`, `held` and `flagged`."""
     return _next_calls(most, stepped)(run.pk, endpoint.pk if endpoint else None, timezone.now())
 
 
@@ -42,7 +43,10 @@ def _next_calls(most: int, stepped: bool) -> Callable[[int, int | None, datetime
     def rows(run: int, endpoint: int | None, now: datetime) -> QuerySet[Call]:
         calls = claimable(Call.objects.filter(run=run, endpoint=endpoint), now)
         found = (_in_turn(calls) if stepped else calls).annotate(
-            text=F("item__text__digest"), in_study=F("item__source__digest"), held=F("item__source__held")
+            text=F("item__text__digest"),
+            in_study=F("item__source__digest"),
+            held=F("item__source__held"),
+            flagged=holds.troubled_later("item"),
         )
         return found.order_by("id")[:most]
 

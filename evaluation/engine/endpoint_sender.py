@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import Max
@@ -105,10 +106,10 @@ class EndpointSender:
             if call.pk in self.claimed or call.condition_id not in self.questions.conditions:
                 continue
             # Asked each time, since a question that is remembered may have been erased since.
-            text, in_study, held = (getattr(call, name) for name in ("text", "in_study", "held"))
+            text, in_study, held, flagged = attrgetter("text", "in_study", "held", "flagged")(call)
             question = None if text is None else self.questions.of(call)
             attempt = Attempt(call, self.questions.conditions[call.condition_id], question)
-            held = held or in_study not in (None, text)
+            held = held or flagged or in_study not in (None, text)
             if response := self._without_sending(attempt, held=held, erased=text is None):
                 attempt.response, self.due = response, 0
                 self.ended.append(attempt)

@@ -53,7 +53,11 @@ class SpendingForm(CapForm):
                 required=False, widget=forms.HiddenInput, initial=shown.stamp(facts)
             )
         for name in self.fields.keys() & self.CHOOSING:
-            self.fields[name].choices = [(pk, each.name) for pk, each in self.endpoints.items()]  # type: ignore[attr-defined]
+            # One that keeps its own history takes no instructions, so it can only be tested.
+            able = {
+                pk: each for pk, each in self.endpoints.items() if name == "models" or not each.keeps_history
+            }
+            self.fields[name].choices = [(pk, each.name) for pk, each in able.items()]  # type: ignore[attr-defined]
             self.fields[name].error_messages["invalid_choice"] = GONE
 
     def clean(self) -> None:

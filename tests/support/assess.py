@@ -71,11 +71,11 @@ def scripts(rows, reference=None):
     return _imported("scripts", [record | {"prompts": turns} for record, turns in _records(rows)], reference)
 
 
-def personas(rows, reference=None):
+def personas(rows, reference=None, **more):
     """A row is a persona's fields. A number gives that many: Person 1 and so on, with `Risk` High, Low..."""
     if isinstance(rows, int):
         rows = [{"Name": f"Person {n + 1}", "Risk": ("High", "Low")[n % 2]} for n in range(rows)]
-    return _imported("personas", [{"id": f"p{n}", **row} for n, row in enumerate(rows, 1)], reference)
+    return _imported("personas", [{"id": f"p{n}", **row} for n, row in enumerate(rows, 1)], reference, **more)
 
 
 def speaking(*turns):
