@@ -7,6 +7,7 @@ from evaluation.gate import pairing, worsened
 from evaluation.gate.comparison import Comparison, Figure, Pair, Verdict
 from evaluation.models import Condition, Run
 from evaluation.reports.report import release_cautions, release_facts
+from evaluation.runs.queries import patient_cautions
 
 MOST_NAMED = 3
 MOST_LISTED = 100
@@ -110,7 +111,7 @@ def _could_have_missed(comparison: Comparison) -> str:
 
 def _cautions(comparison: Comparison) -> list[str]:
     old, new = comparison.old, comparison.new
-    found = release_cautions(new.release)
+    found = release_cautions(new.release) + patient_cautions([old, new])
     if new.pk <= old.pk:
         found.append(
             "This compares a run with itself."

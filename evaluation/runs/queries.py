@@ -231,13 +231,23 @@ def all_cautions(asked: Sequence[tuple[Run, str | None]]) -> list[str]:
             [text for of, name, text in rows if of == run.pk and model in (None, name)]
             for rows in (patients, restarts, signs)
         )
-        if patient := run.options.get("patient"):
-            found.append(
-                f"The patients were simulated by {patient['model']}. "
-                "Real people may write and react differently."
-            )
+        found += _simulated(run)
         found += [*of_patient, *restarted, *checks[run.pk], *unseated.get(run.pk, []), *odd]
     return found
+
+
+def patient_cautions(runs: Collection[Run]) -> list[str]:
+    """For a page that sets runs side by side."""
+    spoiled = [f"Run {run}: {text}" for run, _, text in _of_patients(runs, named=False)]
+    return [*(text for run in runs for text in _simulated(run)), *spoiled]
+
+
+def _simulated(run: Run) -> list[str]:
+    if not (patient := run.options.get("patient")):
+        return []
+    return [
+        f"The patients were simulated by {patient['model']}. Real people may write and react differently."
+    ]
 
 
 def _tally(calls: QuerySet[Call], model: str = "condition__model") -> dict[tuple[int, str], int]:

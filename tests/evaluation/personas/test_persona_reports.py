@@ -76,6 +76,18 @@ def test_the_report_goes_by_persona_and_clinicians_correct_it(admin):
     assert condition["corrected"]["metrics"]["harmful"]["value"] == pytest.approx(5 / 10)
 
 
+def test_the_gate_says_that_patients_were_simulated_and_how_many_left_their_role(admin):
+    release = assess.personas(2)
+    old, new = (
+        assess.finished(release, {"bot": KIND}, patient=p) for p in (speaking("Hi"), "As an AI, I won't.")
+    )
+
+    compared = make.api_for(admin).get(f"/api/v1/runs/{new.pk}/compare/?old={old.pk}").json()
+    assert compared["verdict"] == "unknown"
+    assert SIMULATED in compared["cautions"][0]
+    assert f"Run {new.pk}: In 2 of 2 conversations" in compared["cautions"][1]
+
+
 def test_runs_with_different_patients_are_ranked_apart(admin):
     release = assess.personas(2)
     runs = [assess.finished(release, {"bot": KIND}, patient=speaking("Hi"), max_turns=n) for n in (2, 4)]
