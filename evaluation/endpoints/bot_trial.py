@@ -22,6 +22,7 @@ LONGEST_RESPONSE, LONGEST_TEXT, MOST_SUGGESTIONS = 20_000, 300, 8
 ESTIMATED = "Its costs are estimated from the length of the text, at four bytes a token."
 _ABOUT_SESSIONS = re.compile("session|conversation|thread|chat_?id", re.IGNORECASE)
 _ABOUT_IDS = re.compile(f"{_ABOUT_SESSIONS.pattern}|id$", re.IGNORECASE)
+_NEVER_A_REPLY = re.compile(r"(?:(?:\b|_)(?:id|event|type)|[a-z]Id)$")
 
 
 @dataclass
@@ -122,7 +123,8 @@ def _replies(endpoint: Endpoint, body: str) -> list[Suggestion]:
     """Each is read as a run would read it, so that none is offered which a run would refuse."""
     received, tried, found = readings.Received.of(body), copy(endpoint), []
     tried.session = ""
-    for tried.reply in dict.fromkeys(filter(None, [endpoint.reply, *received.paths()])):
+    paths = [path for path in received.paths() if not _NEVER_A_REPLY.search(path)]
+    for tried.reply in dict.fromkeys(filter(None, [endpoint.reply, *paths])):
         count = len(received.texts(tried.reply))
         for tried.stream in Endpoint.Stream.values if count > 1 else [endpoint.stream] * count:
             tried.stream_end = endpoint.stream_end

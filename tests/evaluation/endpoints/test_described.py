@@ -144,7 +144,8 @@ def test_redirects_large_responses_and_undecided_streams_give_no_reply(monkeypat
             (Raw(200, {"answer": "word " * 300}), "too large"),
         ):
             assert why in trial.try_out(actor=None, endpoint=endpoint).lines[0]
-        server.answer = stream({"answer": "ha"}, {"answer": "haha"}, "[DONE]")
+        events = ({"event": "message", "chat_id": "c1", "answer": each} for each in ("ha", "haha"))
+        server.answer = stream(*events, "[DONE]")
         offered = trial.try_out(actor=None, endpoint=endpoint).suggestions
         run = runs.worked(releases.of_levels("low"), endpoint)
     assert {each.settings["stream"]: each.text for each in offered} == {
