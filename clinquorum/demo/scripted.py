@@ -53,9 +53,13 @@ def run(staff: User, plan: Plan, model: Script, judge: Script) -> Run:
         def wait(self, least: float, most: float) -> None:
             super().wait(least, least)
 
+    cast = (*plan.endpoints, *plan.judges, plan.patient)
+    used = Endpoint.objects.filter(pk__in=[each.pk for each in cast if each])
+    # An earlier run may have had them.
+    used.update(removed=False)
     started = actions.start(actor=staff, plan=plan, foreground=True)
     send_and_score(started, wire=Scripted())
     # They have no address, so no later click may try to reach them.
-    Endpoint.objects.filter(pk__in=[each.pk for each in (*plan.endpoints, *plan.judges)]).update(removed=True)
+    used.update(removed=True)
     started.refresh_from_db()
     return started

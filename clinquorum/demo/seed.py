@@ -17,6 +17,7 @@ from clinquorum.demo import (
     labelling,
     loop,
     onboarding,
+    patients,
     referrals,
     releases,
     safety,
@@ -43,6 +44,7 @@ PARTS: list[Callable[[dict[str, User]], None]] = [
     importing.seed,
     # The newest release leads the lists, and that should be the panel's own.
     stress.seed,
+    patients.seed,
     releases.seed,
     evaluation.seed,
     judging.seed,
