@@ -33,7 +33,7 @@ def figure(
     """One condition on one measure, with its denominator, its interval, and whose figure it is."""
     name, style, about = headline["name"], headline["style"], condition["measures"][headline["name"]]
     better = corrected.figure(condition.get("corrected"), name)
-    found = better or condition["metrics"][name]
+    found: Mapping[str, Any] = better or condition["metrics"][name]
     value = wording.number(found["value"], style)
     notes = ["95% interval {} to {}".format(*(wording.STYLES[style](found[end]) for end in ("low", "high")))]
     notes += ["unreliable"] * bool(found.get("unreliable"))

@@ -44,8 +44,11 @@ def all_spoiled(results: Sequence[tuple[Run, ScoredCondition]]) -> dict[int, flo
         failed_calls[pk] += calls
         failed_scripts[pk] += 1
     if any("patient" in run.options for run, _ in results):
-        begun.update(dict(dialogues.openings(both_sides).values_list("own").annotate(Count("id"))))
-        left.update(dict(dialogues.left_role(both_sides).values_list("own").annotate(Count("id"))))
+        for counts, said in (
+            (begun, dialogues.openings(both_sides)),
+            (left, dialogues.left_role(both_sides)),
+        ):
+            counts.update(dict(said.values_list("partner").annotate(Count("id"))))
     if any(run.options.get("source") == "scripts" for run, _ in results):
         first = Call.objects.filter(condition__in=ids, step="")
         scripts.update(dict(first.values_list("condition").annotate(Count("id"))))

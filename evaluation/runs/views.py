@@ -26,7 +26,6 @@ from evaluation.judges import progress as judging
 from evaluation.models import Endpoint, Run
 from evaluation.outcomes import FINAL, MEANINGS, Outcome
 from evaluation.protocols.assess.protocol import Assess
-from evaluation.reports import overview
 from evaluation.runs import actions, queries, rerun
 from evaluation.runs.assess_form import AssessForm
 from evaluation.runs.forms import ControlForm, RunForm, unstamped_if_estimating
@@ -42,7 +41,6 @@ def runs(request: Request) -> HttpResponse:
         request, queries.matching(queries.readable_runs(request.user), words=words, state=state)
     )
     context = {"page": page, "rows": queries.with_progress(list(page)), "states": Run.State.choices}
-    context["concerns"] = overview.of_runs(request.user, list(page))
     return render(request, "runs/list.html", context | {"filtered": bool(words or state)})
 
 

@@ -51,7 +51,7 @@ def rank(
     due = np.any([each.due for conditions in own.values() for each in conditions], axis=0)
 
     def enough(row: Mapping[str, Any]) -> bool:
-        answered, out_of = row["items_answered"], np.count_nonzero(due)
+        answered, out_of = row["items_answered"], int(np.count_nonzero(due))
         if branched:
             out_of = len(due)
             answered = out_of - max(

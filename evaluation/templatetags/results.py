@@ -15,7 +15,7 @@ from clinquorum.core.estimates import Estimate
 from clinquorum.core.reporting import tags, wording
 from clinquorum.core.reporting.sections import ScoredCondition, Section
 from clinquorum.core.reporting.wording import counted, name_of, percent
-from evaluation.reports import corrected, curves, findings, sentences, unsafe
+from evaluation.reports import corrected, curves, findings, overview, sentences, unsafe
 from evaluation.reports.findings import warnings_in as warnings_in
 from evaluation.reports.items import link_to_items, tallied
 
@@ -28,6 +28,7 @@ register.filter("tallied", tallied)
 register.filter("of_differences", wording.of_differences)
 register.filter("number", wording.number)
 register.filter("curves", curves.pictures)
+register.simple_tag(overview.of_runs, name="concerns_by_run")
 register.filter("briefly", sentences.briefly)
 
 
