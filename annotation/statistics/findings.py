@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from annotation.statistics.agreement import FEWEST_ITEMS
@@ -19,6 +20,7 @@ from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import counted, decimal, listed, percent, written
 
 MOST_ROWS, LONGEST_LABEL = 8, 60
+MOST_LABEL_WORDS = 60
 _SAID = {
     Verdict.RELIABLE: "high enough to rely on",
     Verdict.TENTATIVE: "enough for tentative conclusions",
@@ -73,8 +75,10 @@ def lowest_first(report: Section) -> list[tuple[str, Section]]:
 
 
 def picture_of(report: Section) -> Picture:
-    worst = lowest_first(report)[:MOST_ROWS]
-    return Picture([Row(brief(q["label"]), q["alpha"], verdict_on(q), key) for key, q in worst])
+    """Long labels leave room for fewer rows."""
+    rows = [Row(brief(q["label"]), q["alpha"], verdict_on(q), key) for key, q in lowest_first(report)]
+    words = accumulate(len(row.label.split()) for row in rows[:MOST_ROWS])
+    return Picture([row for row, so_far in zip(rows, words, strict=False) if so_far <= MOST_LABEL_WORDS])
 
 
 def standing(report: Section) -> str:

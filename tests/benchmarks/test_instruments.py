@@ -142,8 +142,15 @@ def test_filters_and_the_mix_read_turns_options_and_scores(rated):
         mix.title: {name: cell.items for name, (cell,) in mix.rows}
         for mix in label_mix(study.codebook, [candidates])
     }
-    assert mixes["Asked"] == {"Yes": 1, "No": 0, "Not sure": 1, "No label": 1, "Not reached": 1}
-    assert mixes["Kind (on any turn)"] == {"Yes": 3, "No": 4, "No label": 1}
+    assert mixes["Asked"] == {"Yes": 1, "No": 0, "Not sure": 1, "Contested": 1, "Not reached": 1}
+    assert mixes["Kind (on any turn)"] == {"Yes": 3, "No": 4, "Contested": 1}
+    page = make.browser_for(make.user("researcher")).get(f"/releases/{release.reference}/")
+    tables = {section.heading: section.table for section in page.context["sections"]}
+    counts = {name: (int(n), " ".join(why.split())) for name, _, n, why in tables["Composition"][1:]}
+    assert counts["Asked"] == (2, "Not reached: 1 · Contested: 1")
+    assert counts["Topics"] == counts["Kind"] == (3, "Contested: 1")
+    assert counts["Score: Probing"] == (3, "Its answers are not settled: 1")
+    assert all(row[0][0].isupper() for table in tables.values() for row in table)
     assert mixes["Quality (the nearest whole number)"] == {"3": 1, "4": 2, "Does not apply": 1}
     assert list(facets.values(study.codebook, candidates, "label:quality")) == ["3", "4", "n/a"]
 
