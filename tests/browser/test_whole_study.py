@@ -107,6 +107,7 @@ def test_real_transcripts_go_through_five_clinicians_a_review_and_an_adjudicatio
         admin.click(tab)
         admin.look(tab.lower())
     admin.click("_Ray_")
+    admin.page.get_by_text("Rationales and adjudication").click()
     admin.sees("The thoughts are active.")
     admin.look("item")
     admin.click("Results")
