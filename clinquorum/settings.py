@@ -6,14 +6,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 import platformdirs
 
-from clinquorum import __version__, data_folder
+from clinquorum import __version__, data_folder, environment
 from clinquorum.core import logs
 from clinquorum.core.errors import Refusal
 
-env = environ.Env()
 # NumPy would spread a report over every core, which is no quicker and leaves none for clinicians.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # At the default of 700, bulk work spends a fifth of its time looking for cycles that it does not make.
@@ -23,19 +21,27 @@ gc.set_threshold(50_000)
 PACKAGE_DIR = Path(__file__).resolve().parent
 ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
-DEMO: bool = env.bool("CLINQUORUM_DEMO", default=False)
-DATA_DIR = Path(env.str("CLINQUORUM_DATA_DIR", default="") or platformdirs.user_data_dir("clinquorum"))
+DEMO = environment.flag("CLINQUORUM_DEMO")
+DATA_DIR = Path(environment.text("CLINQUORUM_DATA_DIR") or platformdirs.user_data_dir("clinquorum"))
 DATA_DIR = DATA_DIR.expanduser().resolve()
 if DEMO:
     DATA_DIR /= "demo"
 _stored_key = data_folder.prepare(DATA_DIR)
-_given_key: str = env.str("CLINQUORUM_SECRET_KEY", default="")
+_given_key = environment.text("CLINQUORUM_SECRET_KEY")
 SECRET_KEY, SECRET_KEY_IS_GIVEN = _given_key or _stored_key, bool(_given_key)
-DEBUG = env.bool("CLINQUORUM_DEBUG", default=False)
+if _given_key.isspace():
+    raise Refusal("CLINQUORUM_SECRET_KEY is blank. Give it the key, or unset it.")
+if not SECRET_KEY:
+    raise Refusal(
+        f"The secret key in {DATA_DIR / data_folder.KEY_FILE} is empty. Put it back: a backup holds it in "
+        "its manifest.json. If it is lost for good, delete that file and run `clinquorum accept_secret_key`."
+    )
+DEBUG = environment.flag("CLINQUORUM_DEBUG")
 
 # The address at which people reach this installation, where that is not the one it listens on.
-PUBLIC_URL: str = env.str("CLINQUORUM_URL", default="").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("CLINQUORUM_ALLOWED_HOSTS", default=[])]
+PUBLIC_URL = environment.text("CLINQUORUM_URL").rstrip("/")
+_more_hosts = environment.text("CLINQUORUM_ALLOWED_HOSTS").replace(",", " ").split()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_more_hosts]
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -49,13 +55,13 @@ if SECURE_SSL_REDIRECT:
 # Cookies ignore the port, so the demo and a real installation on one machine need different names.
 SESSION_COOKIE_NAME = "demo_sessionid" if DEMO else "sessionid"
 # How many proxies add to X-Forwarded-For. ClinQuorum speaks no TLS, so an https address means at least one.
-PROXIES: int = env.int("CLINQUORUM_PROXIES", default=int(PUBLIC_URL.startswith("https://")))
+PROXIES = environment.count("CLINQUORUM_PROXIES", default=int(PUBLIC_URL.startswith("https://")))
 CSRF_FAILURE_VIEW = "clinquorum.core.error_pages.stale_form"
 
 # The demo never touches a configured database or broker.
-_database_url = "" if DEMO else env.str("DATABASE_URL", default="")
+_database_url = "" if DEMO else environment.text("DATABASE_URL")
 _database: dict[str, Any] = (
-    env.db_url_config(_database_url)
+    environment.database(_database_url)
     if _database_url
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "clinquorum.sqlite3"}
 )
@@ -74,19 +80,19 @@ else:
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-_broker_url = "" if DEMO else env.str("CELERY_BROKER_URL", default="")
+_broker_url = "" if DEMO else environment.text("CELERY_BROKER_URL")
 BROKER_FILE = None if _broker_url else DATA_DIR / "broker.sqlite3"
 BROKER_ADDRESS = _broker_url or f"sqla+sqlite:///{BROKER_FILE}"
 
 # Such as smtp+tls://user:password@mail.example.org:587. Without it, nothing is ever sent.
-MAIL_ENABLED = bool(env.str("EMAIL_URL", default="")) and not DEMO
+MAIL_ENABLED = bool(environment.text("EMAIL_URL")) and not DEMO
 EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
 if MAIL_ENABLED:
     if not PUBLIC_URL:
         raise Refusal("EMAIL_URL needs CLINQUORUM_URL too, for the links in the messages.")
-    vars().update(env.email_url("EMAIL_URL"))
+    vars().update(environment.mail_server(environment.text("EMAIL_URL")))
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = env.str("CLINQUORUM_EMAIL_FROM", default=f"clinquorum@{urlsplit(PUBLIC_URL).hostname}")
+DEFAULT_FROM_EMAIL = environment.text("CLINQUORUM_EMAIL_FROM", f"clinquorum@{urlsplit(PUBLIC_URL).hostname}")
 
 INSTALLED_APPS = [
     "clinquorum.ops",
@@ -110,6 +116,11 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
 ]
+SINGLE_SIGN_ON = {} if DEMO else environment.single_sign_on(PUBLIC_URL)
+if SINGLE_SIGN_ON:
+    INSTALLED_APPS.append("allauth.socialaccount")
+# Only its client is used. Without its tables, a database and a backup are the same with it and without.
+MIGRATION_MODULES = {"socialaccount": None}
 MIDDLEWARE = [
     "clinquorum.core.middleware.ApiErrorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
@@ -224,7 +235,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("CLINQUORUM_TIME_ZONE", default="UTC")
+TIME_ZONE = environment.text("CLINQUORUM_TIME_ZONE", "UTC")
 USE_I18N = False
 FORMAT_MODULE_PATH = "clinquorum.formats"
 

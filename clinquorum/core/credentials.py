@@ -19,6 +19,8 @@ from clinquorum.core.roles import Permission, Role
 
 LINK_DAYS = 14
 RESET_MINUTES = 60
+# No address of a link for a password can hold this, so neither kind opens the other's page.
+WAY_BACK_IN = "way back in/"
 RESET_JOB = "password_reset"
 TOKEN_DAYS = 90
 
@@ -69,6 +71,19 @@ def mail_reset_link(job: Job) -> None:
         raise Refusal("The mail server did not take the message.")
 
 
+@transaction.atomic
+def issue_way_back_in(user: User) -> str:
+    """The path of a link that signs them in without the provider. Only the command line gives one."""
+    secret, until = secrets.token_urlsafe(32), timezone.now() + timedelta(minutes=RESET_MINUTES)
+    OneTimeLink.objects.create(user=user, digest=_digest(WAY_BACK_IN + secret), expires_at=until)
+    audit.record(None, "user.way_back_in_issued", user)
+    return reverse("way_back_in", args=[secret])
+
+
+def find_way_back_in(secret: str) -> OneTimeLink | None:
+    return find_link(WAY_BACK_IN + secret)
+
+
 def find_link(secret: str) -> OneTimeLink | None:
     link = OneTimeLink.objects.filter(digest=_digest(secret), expires_at__gt=timezone.now()).first()
     if link is None:
@@ -77,10 +92,14 @@ def find_link(secret: str) -> OneTimeLink | None:
     return link if usable else None
 
 
-@transaction.atomic
-def use_link(*, link: OneTimeLink, name: str, password: str, email: str = "") -> User:
+def spend(link: OneTimeLink) -> None:
     if not OneTimeLink.objects.filter(pk=link.pk).delete()[0]:
         raise Refusal("This link has just been used.")
+
+
+@transaction.atomic
+def use_link(*, link: OneTimeLink, name: str, password: str, email: str = "") -> User:
+    spend(link)
     user = link.user or accounts.add_user(actor=None, email=email, roles=[Role.ADMIN])
     user.name = name
     user.set_password(password)

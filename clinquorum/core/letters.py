@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from clinquorum.core import mail
+from clinquorum.core import mail, single_sign_on
 from clinquorum.core.models import AuditEvent, User
 
 # Each gives what someone is asked to do, such as "rate conversations in “Pilot”". Core knows no studies.
@@ -24,6 +24,10 @@ def invitation(user: User) -> str:
 
 
 def password_link(user: User, path: str, *, lasts: str) -> bool:
+    if single_sign_on.required():
+        opening = "" if user.has_usable_password() else f"{invitation(user)} "
+        body = f"{opening}Sign in with {single_sign_on.name()}, as {user.email}:\n\n{mail.link('/')}\n"
+        return mail.send(to=user.email, subject="Your invitation to ClinQuorum", body=body)
     if user.has_usable_password():
         subject = "Choose a new ClinQuorum password"
         opening = "A new password was asked for, for your ClinQuorum account."

@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 from rest_framework.views import APIView
 
-from clinquorum.core import second_factor, sessions
+from clinquorum.core import second_factor, sessions, single_sign_on
 from clinquorum.core.access import who_can
 from clinquorum.core.error_pages import ADVICE, refused
 from clinquorum.core.errors import Forbidden, Refusal
@@ -57,7 +57,11 @@ class AccessMiddleware(MiddlewareMixin):
 
 
 def _apply_policy(request: HttpRequest, user: User, view: Callable[..., Any]) -> HttpResponse | None:
-    """Sign out the idle, and send whoever lacks a required second factor to set it up."""
+    """End a sign-in that no longer holds, and send whoever lacks a required second factor to set it up."""
+    if single_sign_on.required() and not single_sign_on.without_password(request):
+        logout(request)
+        messages.info(request, "You were signed out, because passwords are no longer used here.")
+        return None
     policy = SignInPolicy.current()
     if sessions.seconds_left(request, policy) <= 0:
         logout(request)

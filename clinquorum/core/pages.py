@@ -8,7 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from clinquorum.core import health
+from clinquorum.core import health, single_sign_on
 from clinquorum.core.models import SignInPolicy, User
 from clinquorum.core.roles import Permission
 
@@ -23,6 +23,11 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
         else {},
         "demo": settings.DEMO,
         "mail_enabled": settings.MAIL_ENABLED,
+        "sso": {
+            "name": single_sign_on.name(),
+            "required": single_sign_on.required(),
+            "used": lambda: single_sign_on.without_password(request),
+        },
         # Called by the templates that need it.
         "sign_in_policy": SignInPolicy.current,
         "why_work_waits": health.why_work_waits,

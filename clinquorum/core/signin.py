@@ -7,9 +7,9 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core import context, ratelimit
 from django.conf import settings
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
-from clinquorum.core import audit, sessions
+from clinquorum.core import audit, sessions, single_sign_on
 from clinquorum.core.models import User
 
 NEEDLESS_MESSAGES = (
@@ -26,19 +26,30 @@ class InvitationOnlyAdapter(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "email_password_mismatch": "That email address or password is wrong.",
         "too_many_login_attempts": "Too many failed attempts. Wait five minutes, then try again.",
+        "single_sign_on_required": "Passwords are not used here.",
     }
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
+        if single_sign_on.required():
+            raise self.validation_error("single_sign_on_required")
+        super().pre_authenticate(request, **credentials)
 
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
         request.session[SIGNED_IN_AT] = request.session[sessions.ACTIVE_AT] = time.time()
         audit.record(user, "user.signed_in", user)
 
+    def post_login(self, request: HttpRequest, user: User, **details: Any) -> HttpResponse:
+        if way_in := (details["signal_kwargs"] or {}).get(single_sign_on.WAY_IN):
+            request.session[single_sign_on.WAY_IN] = way_in
+        response: HttpResponse = super().post_login(request, user, **details)
+        return response
+
     def is_reauthentication_required(self, **_: Any) -> bool:
-        """Someone who has just given their password is not asked for it again."""
-        return bool(time.time() - context.request.session.get(SIGNED_IN_AT, 0) > JUST_SIGNED_IN_SECONDS)
+        return not just_signed_in(context.request)
 
     def set_password(self, user: User, password: str) -> None:
         user.set_password(password)
@@ -68,6 +79,11 @@ class InvitationOnlyAdapter(DefaultAccountAdapter):
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         # allauth's holds the Host header, so each name or port of one installation would get its own count.
         return _attempts_key(credentials.get("email", ""))
+
+
+def just_signed_in(request: HttpRequest) -> bool:
+    """Someone who has just proved who they are is not asked to again."""
+    return bool(time.time() - request.session.get(SIGNED_IN_AT, 0) <= JUST_SIGNED_IN_SECONDS)
 
 
 def forgive_failures(request: HttpRequest, user: User) -> None:

@@ -6,7 +6,7 @@ from drf_spectacular.views import SpectacularAPIView
 
 from clinquorum.core.access import allow, before_second_factor, public
 from clinquorum.core.roles import Permission
-from clinquorum.core.views import account, joining, people, second_factor, sign_in
+from clinquorum.core.views import account, joining, people, second_factor, sign_in, single_sign_on
 
 own = allow(Permission.OWN_ACCOUNT)
 change_password = allauth.PasswordChangeView.as_view(success_url=reverse_lazy("account"))
@@ -25,6 +25,9 @@ urlpatterns = [
         name="account_reauthenticate",
     ),
     path("accounts/code/", public(second_factor.AskForCode.as_view()), name="mfa_authenticate"),
+    path("accounts/sso/", single_sign_on.start, name="sso_start"),
+    path("accounts/sso/callback/", single_sign_on.callback, name="sso_callback"),
+    path("accounts/once/<slug:secret>/", single_sign_on.way_back_in, name="way_back_in"),
     path("account/clock/", sign_in.session_clock, name="session_clock"),
     path("account/two-factor/", own(mfa.IndexView.as_view()), name="mfa_index"),
     path(
@@ -58,5 +61,6 @@ urlpatterns = [
     path("people/<int:user_id>/link/", people.new_link, name="new_link"),
     path("people/<int:user_id>/two-factor/reset/", people.reset_second_factor, name="reset_second_factor"),
     path("people/sign-in/", sign_in.policy, name="sign_in_policy"),
+    path("people/sign-in/test-email/", sign_in.try_mail, name="try_mail"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
 ]

@@ -19,6 +19,11 @@ ROUTES = [
     Route("new_link", ADMIN),
     Route("reset_second_factor", ADMIN),
     Route("sign_in_policy", ADMIN),
+    Route("try_mail", ADMIN),
+    # Single sign-on is not configured here, and the world's link is one for a password.
+    Route("sso_start", set()),
+    Route("sso_callback", set()),
+    Route("way_back_in", set()),
     Route("forgotten_password", EVERYONE),
     Route("account_reauthenticate", SIGNED_IN),
     Route("session_clock", SIGNED_IN),

@@ -8,7 +8,7 @@ from django.contrib.auth import logout, password_validation
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from clinquorum.core import credentials, letters, signin
+from clinquorum.core import credentials, letters, signin, single_sign_on
 from clinquorum.core.access import before_second_factor, public
 from clinquorum.core.forms import refusals_on
 
@@ -38,6 +38,9 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     link = credentials.find_link(secret)
     if link is None:
         return render(request, "core/link_spent.html", status=404)
+    if link.user and single_sign_on.required():
+        welcome = "" if link.user.has_usable_password() else letters.invitation(link.user)
+        return render(request, "core/join.html", {"title": "Sign in", "invitation": welcome, "link": link})
     initial = {"name": link.user.name, "email": link.user.email} if link.user else {}
     form = JoinForm(request.POST or None, initial=initial)
     form.fields["email"].disabled = link.user is not None
@@ -54,11 +57,13 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             signin.forgive_failures(request, user)
             logout(request)
             # It asks for the second factor, as signing in with a password does.
-            response: HttpResponse = perform_login(request, user)
+            way_in = {single_sign_on.WAY_IN: single_sign_on.SERVER} if single_sign_on.required() else {}
+            response: HttpResponse = perform_login(request, user, signal_kwargs=way_in)
             return response
     title = "Choose a new password" if returning else "Set up your sign-in"
     context = {
         "form": form,
+        "link": link,
         "title": title if link.user else "Create the first admin",
         "invitation": letters.invitation(link.user) if link.user and not returning else "",
     }

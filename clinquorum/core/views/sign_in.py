@@ -5,8 +5,9 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
-from clinquorum.core import credentials, mail, second_factor, sessions, shown
+from clinquorum.core import credentials, mail, second_factor, sessions, shown, single_sign_on
 from clinquorum.core.access import Request, allow, before_second_factor, public
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.models import SignInPolicy, User
@@ -48,8 +49,22 @@ def policy(request: Request) -> HttpResponse:
     return render(request, "core/sign_in_policy.html", context)
 
 
+@allow(Permission.MANAGE_PEOPLE)
+@require_POST
+def try_mail(request: Request) -> HttpResponse:
+    if fault := mail.send_test(request.user.email):
+        messages.error(request, f"The test was not sent. {fault}")
+    else:
+        messages.success(
+            request, f"The mail server took a test for {request.user.email}. See that it arrives."
+        )
+    return redirect("sign_in_policy")
+
+
 @public
 def forgotten_password(request: HttpRequest) -> HttpResponse:
+    if single_sign_on.required():
+        return redirect("account_login")
     form = ForgottenForm(request.POST or None)
     asked = mail.enabled() and form.is_valid()
     if asked:

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 from django.db import models
 from django.db.migrations.loader import MigrationLoader
-from django.utils.crypto import salted_hmac
+
+from clinquorum.core.secret_key import fingerprint as fingerprint
 
 FORMAT, FORMAT_VERSION = "clinquorum-backup", 1
 MANIFEST = "manifest.json"
@@ -45,14 +46,12 @@ def member(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
-def fingerprint(key: str) -> str:
-    return salted_hmac("backup", "", secret=key, algorithm="sha256").hexdigest()
-
-
 def models_after(loader: MigrationLoader, migrations: Collection[Migration]) -> dict[str, type[models.Model]]:
     """By table, the models as these migrations leave them."""
     apps = loader.project_state(list(migrations)).apps
-    found = apps.get_models(include_auto_created=True)
+    found = [
+        m for m in apps.get_models(include_auto_created=True) if m._meta.app_label in loader.migrated_apps
+    ]
     return {m._meta.db_table: m for m in found if m._meta.managed and not m._meta.proxy}
 
 

@@ -10,6 +10,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.models import Auditor, Study
+from clinquorum.core import signin, single_sign_on
 from clinquorum.core.access import Request, allow
 from clinquorum.core.forms import refusals_on
 from clinquorum.core.models import User
@@ -19,8 +20,12 @@ from clinquorum.ops.withdrawal import actions
 from clinquorum.ops.withdrawal.record import record_of
 
 
-class OwnForm(ReauthenticateForm):
+class SureForm(forms.Form):
     sure = forms.BooleanField(label="I have read what stays, and know that this cannot be undone")
+
+
+class OwnForm(SureForm, ReauthenticateForm):
+    pass
 
 
 class AdminForm(forms.Form):
@@ -32,8 +37,10 @@ def own_data(request: Request) -> HttpResponseBase:
     user = request.user
     if "download" in request.POST:
         return _copy(request, user)
-    form = OwnForm(request.POST or None, user=user)
-    if form.is_valid():
+    form: SureForm | None = OwnForm(request.POST or None, user=user)
+    if single_sign_on.without_password(request):
+        form = SureForm(request.POST or None) if signin.just_signed_in(request) else None
+    if form and form.is_valid():
         with refusals_on(form):
             actions.withdraw(actor=user, person=user)
             logout(request)

@@ -59,6 +59,7 @@ def test_loaded_text_stays_text_and_a_clash_is_djangos_own_error(db):
     columns = ("cache_key", "value", "expires")
     rows = [(f"key-{n}", text, "2030-01-01 00:00:00") for n, text in enumerate(texts)]
 
+    CacheEntry.objects.all().delete()
     writes.load(CacheEntry, columns, rows)
     assert list(CacheEntry.objects.order_by("cache_key").values_list("value", flat=True)) == texts
     with pytest.raises(IntegrityError), transaction.atomic():

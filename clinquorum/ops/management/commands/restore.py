@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from clinquorum.core import command
+from clinquorum.core import command, secret_key
 from clinquorum.ops.backups import restoring
 
 
@@ -16,10 +16,12 @@ class Command(command.Command):
 
     def run(self, **options: Any) -> command.Result:
         manifest = restoring.restore(options["file"])
+        secret_key.remember(manifest.key_fingerprint)
         if not restoring.key_fits(manifest):
             self.progress(
                 "This installation has another secret key than the one that was backed up, so endpoints' "
-                "keys and second factors cannot be read. Set CLINQUORUM_SECRET_KEY as it was there."
+                "keys and second factors cannot be read. Set CLINQUORUM_SECRET_KEY as it was there, "
+                "or run `clinquorum accept_secret_key`."
             )
         return {"made_at": manifest.made_at, "rows": sum(table.rows for table in manifest.tables.values())}
 

@@ -1,4 +1,5 @@
 import http.client
+import ipaddress
 import socket
 import time
 from typing import Any
@@ -8,7 +9,8 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from clinquorum.core import accounts, command, credentials
+from clinquorum import data_folder
+from clinquorum.core import accounts, command, credentials, secret_key
 from clinquorum.core.address import remember
 from clinquorum.core.errors import Refusal
 from clinquorum.demo import seed
@@ -46,8 +48,15 @@ class Command(command.Command):
         hosts = [*settings.ALLOWED_HOSTS, host, *([socket.gethostname()] if address in ANY_ADDRESS else [])]
         environment = {"CLINQUORUM_ALLOWED_HOSTS": ",".join(hosts)}
 
+        data_folder.require_writable(settings.DATA_DIR)
         self.progress(f"Preparing the data in {settings.DATA_DIR}")
         call_command("migrate", verbosity=0, skip_checks=True)
+        secret_key.check()
+        if connection.vendor == "postgresql" and in_the_clear(connection.connection.pgconn):
+            self.progress(
+                "Warning: the connection to PostgreSQL is not encrypted. Add ?sslmode=verify-full to "
+                "DATABASE_URL, or ?sslmode=disable if its network is private."
+            )
         url = settings.PUBLIC_URL or f"http://{host}:{port}"
         remember(url)
         welcome = self.welcome(url)
@@ -89,6 +98,14 @@ class Command(command.Command):
             lines.append("Open this one-time link to create the first admin:")
             lines.append(f"  {url}{credentials.issue_link(actor=None, user=None)}")
         return "\n".join([*lines, "", ""])
+
+
+def in_the_clear(session: Any) -> bool:
+    """By default libpq goes on without TLS, and without a word, when TLS fails for any reason."""
+    address = session.hostaddr.decode()
+    remote = bool(address) and not ipaddress.ip_address(address).is_loopback
+    chosen = any(option.keyword == b"sslmode" and option.val == b"disable" for option in session.info)
+    return remote and not (session.ssl_in_use or chosen)
 
 
 def free_address(host: str, port: int) -> tuple[str, int]:
