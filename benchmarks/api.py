@@ -45,6 +45,9 @@ class ExportQuery(serializers.Serializer[Any]):
     private = serializers.BooleanField(
         default=False, help_text="Whether the zip holds the private split too."
     )
+    format_version = serializers.IntegerField(
+        required=False, help_text="The export's format. Without it, the newest."
+    )
 
 
 class ReleaseSerializer(serializers.Serializer[Any]):

@@ -2,16 +2,17 @@ from benchmarks.downloads import actions as downloads
 from benchmarks.drafts import actions as drafts
 from benchmarks.freezing import labelled, storing, uploads
 from benchmarks.freezing.plan import Plan
-from benchmarks.models import Draft
+from benchmarks.models import Draft, Release
 from benchmarks.outside import importing as outside
 from benchmarks.outside import waiting
 from benchmarks.releases import archives, holds, queries
-from clinquorum.core import jobs, sweeper
+from clinquorum.core import clock, jobs, sweeper
 from clinquorum.core.errors import without_field_names
 from clinquorum.core.models import Job
 
 sweeper.chore(storing.remove_abandoned)
 sweeper.chore(archives.remove_old)
+clock.timers(lambda: [clock.Timer(Release.objects.filter(published_at=None), "touched_at")])
 sweeper.chore(waiting.sweep)
 sweeper.chore(holds.hold_excerpts)
 jobs.handler(uploads.JOB)(uploads.run)
@@ -42,4 +43,4 @@ def export_release(job: Job) -> None:
         done += items
         jobs.report_progress(job, done, total)
 
-    archives.build(release, private=private, progress=progress)
+    archives.build(release, private=private, progress=progress, format_version=job.arguments.get("format"))

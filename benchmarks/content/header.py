@@ -163,11 +163,17 @@ class SealedHeader:
 
     text: str
     header: Header
+    # Of its export's files. That is the format it was frozen in, until `exports.formats.recast` changes it.
     format_version: int = 1
 
     @property
     def sha256(self) -> str:
         return sha256(self.text)
+
+    @property
+    def frozen_in(self) -> int:
+        """The format that the hashed text names: the oldest in which it can be exported."""
+        return int(json.loads(self.text)["format_version"])
 
     @classmethod
     def read(cls, text: str) -> "SealedHeader":

@@ -12,9 +12,8 @@ from django.utils import timezone
 
 from benchmarks.content.items import Split
 from benchmarks.exports import formats
-from benchmarks.exports.writing import write_export
 from benchmarks.models import Release, ReleaseItem
-from benchmarks.releases import access, archives, queries
+from benchmarks.releases import access, archives
 from clinquorum.core import audit, jobs
 from clinquorum.core.access import Actor, require
 from clinquorum.core.errors import Refusal
@@ -33,14 +32,19 @@ class Download:
     release: Release
     file: str = ""
     private: bool = False
+    # None is the newest.
+    format_version: int | None = None
 
     @classmethod
-    def of(cls, release: Release, file: str, *, private: bool) -> "Download":
+    def of(
+        cls, release: Release, file: str, *, private: bool, format_version: int | None = None
+    ) -> "Download":
+        sealed = formats.recast(release.sealed, format_version)
         if not file:
-            return cls(release, private=private)
+            return cls(release, "", private, format_version)
         for split in Split:
-            if file in formats.of(release.sealed).layout.files(release.header, split):
-                return cls(release, file, split is Split.PRIVATE)
+            if file in formats.of(sealed).layout.files(release.header, split):
+                return cls(release, file, split is Split.PRIVATE, format_version)
         raise Http404("The export has no such file.")
 
     @property
@@ -53,30 +57,34 @@ def prepare(*, actor: Actor, download: Download) -> Job | None:
     """The job that is building this download, or None once it is ready."""
     release, private = download.release, download.private
     _check(actor, release, private)
-    if archives.path_of(release, private=private).exists():
+    version = formats.recast(release.sealed, download.format_version).format_version
+    path = archives.path_of(release, private=private, format_version=version)
+    if path.exists():
         return None
     if _is_small(release):
-        archives.build(release, private=private)
+        archives.build(release, private=private, format_version=version)
         return None
     with transaction.atomic():
         same = Job.objects.filter(kind=JOB, arguments__release=release.pk, arguments__private=private)
-        last = same.order_by("id").last()
+        last = same.filter(arguments__format=version).order_by("id").last()
         if last and not last.finished:
             return last
         # For the rest of its lease, a failure is reported. After that it is tried again.
         if last and last.state == Job.State.FAILED and last.due_at > timezone.now():
             raise Refusal(f"The export failed. {last.error} You can try again in a minute.")
         # It may have finished since the look above.
-        if archives.path_of(release, private=private).exists():
+        if path.exists():
             return None
-        return jobs.enqueue(JOB, actor=actor, release=release.pk, private=private)
+        return jobs.enqueue(JOB, actor=actor, release=release.pk, private=private, format=version)
 
 
 def send(*, actor: Actor, download: Download) -> FileResponse:
     release, private = download.release, download.private
     _check(actor, release, private)
     try:
-        file, size = archives.open_file(release, download.file, private=private)
+        file, size = archives.open_file(
+            release, download.file, private=private, format_version=download.format_version
+        )
     except FileNotFoundError:
         raise Refusal("This export has just been cleared away. Ask for it again.") from None
     _record(actor, release, private, download.file or "zip")
@@ -87,9 +95,11 @@ def send(*, actor: Actor, download: Download) -> FileResponse:
     return response
 
 
-def export_to(*, actor: Actor, release: Release, folder: Path, private: bool) -> None:
+def export_to(
+    *, actor: Actor, release: Release, folder: Path, private: bool, format_version: int | None = None
+) -> None:
     _check(actor, release, private)
-    write_export(queries.snapshot(release, private=private), folder)
+    archives.write(release, folder, private=private, format_version=format_version)
     _record(actor, release, private, "folder")
 
 

@@ -1,4 +1,4 @@
-from django.http import HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from benchmarks import waiting
@@ -26,7 +26,7 @@ DOCUMENTS = {
 @allow(Permission.EXPORT_RELEASES)
 def downloads(request: Request, reference: str) -> HttpResponse:
     release = queries.release_or_404(reference)
-    files_of = formats.of(release.sealed).layout.files
+    files_of = formats.of(formats.recast(release.sealed)).layout.files
     has_private, tables = access.has_private(request.user, release), []
     for split in Split if has_private else [Split.PUBLIC]:
         files = files_of(release.header, split)
@@ -53,7 +53,15 @@ def downloads(request: Request, reference: str) -> HttpResponse:
 @follows_work
 def download(request: Request, reference: str) -> HttpResponseBase:
     release = queries.release_or_404(reference)
-    wanted = actions.Download.of(release, request.GET.get("file", ""), private="private" in request.GET)
+    versions = {"": None} | {str(version): version for version in formats.FORMATS}
+    if (version := request.GET.get("format_version", "")) not in versions:
+        raise Http404("There is no such format.")
+    wanted = actions.Download.of(
+        release,
+        request.GET.get("file", ""),
+        private="private" in request.GET,
+        format_version=versions[version],
+    )
     try:
         job = actions.prepare(actor=request.user, download=wanted)
     except Refusal as refusal:

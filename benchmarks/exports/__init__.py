@@ -1,1 +1,1 @@
-"""A release as a folder of files, in the format that it was frozen in. Pure: no Django."""
+"""A release as a folder of files. Pure: no Django."""

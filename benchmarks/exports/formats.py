@@ -1,10 +1,11 @@
-"""The export formats, by version. A release is written and verified for ever in the one that it names.
+"""The export formats, by version. A release can be exported in the one that it names, or any later one.
 
 To add one, write a package beside `v1`, which may reuse its parts, give it a row here, and raise
 `content.header.FORMAT_VERSION`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ from benchmarks.exports.v1 import card, layout, rows, tables, writing, xlsx
 from benchmarks.exports.v2 import layout as layout_2
 from benchmarks.exports.v2 import rows as rows_2
 from benchmarks.exports.v2 import writing as writing_2
+from clinquorum.core.errors import Refusal
 
 # It names the format, so it lies here in all of them.
 HEADER = layout.HEADER
@@ -70,3 +72,16 @@ def of(sealed: SealedHeader) -> Format:
     if sealed.format_version not in FORMATS:
         raise unknown_format(sealed.format_version)
     return FORMATS[sealed.format_version]
+
+
+def recast(sealed: SealedHeader, version: int | None = None) -> SealedHeader:
+    """For an export in this format, or else the newest. The text, and so the hash, stay as they are."""
+    version = max(FORMATS) if version is None else version
+    if version not in FORMATS:
+        raise Refusal(f"There is no format {version}. Choose from 1 to {max(FORMATS)}.")
+    if version < sealed.frozen_in:
+        raise Refusal(
+            f"Format {version} cannot hold the answers of {sealed.header.reference}. "
+            f"It needs format {sealed.frozen_in}."
+        )
+    return replace(sealed, format_version=version)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.exports import sizes
 from benchmarks.exports.v1 import layout
 from clinquorum.core.errors import Refusal
 
@@ -37,6 +38,7 @@ def unpacked(path: Path, scratch: Path | None = None) -> Iterator[Path]:
                 size = sum(member.file_size for member in archive.infolist())
                 if len(archive.infolist()) > MOST_FILES or size > MOST_BYTES:
                     raise Refusal(f"This zip holds over {MOST_FILES} files or {MOST_BYTES >> 30} GB.")
+                sizes.check_zip(archive)
                 if size > shutil.disk_usage(name).free // 3:
                     raise Refusal("There is not enough free disk space to unpack and check this zip.")
                 archive.extractall(name)

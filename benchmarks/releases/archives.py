@@ -5,13 +5,14 @@ import shutil
 import time
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
 from django.conf import settings
 
-from benchmarks.exports import zips
+from benchmarks.exports import formats, zips
 from benchmarks.exports.background import Progress
 from benchmarks.exports.writing import write_export
 from benchmarks.models import Release, Retraction
@@ -31,24 +32,42 @@ def stem(release: Release) -> str:
     return f"{release.name}-{release.version}"
 
 
-def path_of(release: Release, *, private: bool) -> Path:
-    return folder() / f"{release.sha256}-{'whole' if private else 'public'}.zip"
+def path_of(release: Release, *, private: bool, format_version: int | None = None) -> Path:
+    version = formats.recast(release.sealed, format_version).format_version
+    return folder() / f"{release.sha256}-{'whole' if private else 'public'}-{version}.zip"
 
 
-def build(release: Release, *, private: bool, progress: Progress | None = None) -> None:
+def write(
+    release: Release,
+    files: Path,
+    *,
+    private: bool,
+    format_version: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """As a folder, in the newest format unless another is asked for."""
+    snapshot = queries.snapshot(release, private=private)
+    write_export(replace(snapshot, sealed=formats.recast(snapshot.sealed, format_version)), files, progress)
+
+
+def build(
+    release: Release, *, private: bool, progress: Progress | None = None, format_version: int | None = None
+) -> None:
     access.require_standing(release)
     with TemporaryDirectory(dir=folder()) as name:
         files, archive = Path(name) / "files", Path(name) / "export.zip"
-        write_export(queries.snapshot(release, private=private), files, progress)
+        write(release, files, private=private, format_version=format_version, progress=progress)
         zips.pack(files, archive, stem(release))
-        archive.replace(path_of(release, private=private))
+        archive.replace(path_of(release, private=private, format_version=format_version))
     if Retraction.objects.filter(release=release).exists():
         discard(release)
 
 
-def open_file(release: Release, name: str, *, private: bool) -> tuple[IO[bytes], int]:
+def open_file(
+    release: Release, name: str, *, private: bool, format_version: int | None = None
+) -> tuple[IO[bytes], int]:
     """One file of the export, or with no name the whole zip, and its size."""
-    path = path_of(release, private=private)
+    path = path_of(release, private=private, format_version=format_version)
     os.utime(path)
     if not name:
         return path.open("rb"), path.stat().st_size
@@ -59,8 +78,8 @@ def open_file(release: Release, name: str, *, private: bool) -> tuple[IO[bytes],
 
 
 def discard(release: Release) -> None:
-    for private in (False, True):
-        path_of(release, private=private).unlink(missing_ok=True)
+    for path in folder().glob(f"{release.sha256}-*.zip"):
+        path.unlink(missing_ok=True)
 
 
 def remove_old() -> None:

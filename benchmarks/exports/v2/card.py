@@ -40,7 +40,10 @@ def card(sealed: SealedHeader) -> str:
     blocks = [body]
     if header.turn_columns:
         blocks += [_TURNS, first._columns(header.turn_columns)]
-    blocks += [_ANSWERS, _PRIVATE] if header.parts[Split.PRIVATE].items else [_ANSWERS]
+    if sealed.frozen_in > 1:
+        blocks.append(_ANSWERS)
+    if header.parts[Split.PRIVATE].items:
+        blocks.append(_PRIVATE)
     return front + _configs(header) + _END_OF_FRONT_MATTER + "\n\n".join(blocks) + _LICENCE + licence
 
 

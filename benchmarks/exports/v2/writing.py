@@ -37,6 +37,9 @@ def write_tables(
     snapshot: Snapshot, split: Split, folder: Path, progress: Progress | None = None
 ) -> dict[str, str]:
     """Write the files that come from a split's items, and give their checksums."""
+    if snapshot.sealed.frozen_in == 1:
+        # So that its tables are the same, byte for byte, in both formats.
+        return first.write_tables(snapshot, split, folder, progress)
     told = 0
 
     def reached(items: int) -> None:

@@ -15,13 +15,22 @@ class Command(command.Command):
         parser.add_argument("release", metavar="NAME@VERSION")
         parser.add_argument("folder", type=Path, metavar="DIR")
         parser.add_argument("--public", action="store_true", help="leave the private split out")
+        parser.add_argument(
+            "--format-version", type=int, metavar="N", help="1 for an older ClinQuorum (default: the newest)"
+        )
 
     def run(self, **options: Any) -> command.Result:
         release = queries.release_named(options["release"])
         private = not options["public"] and access.has_private(None, release)
         total = release.public_items + private * release.private_items
         self.progress(f"Writing {total:,} items.")
-        export_to(actor=None, release=release, folder=options["folder"], private=private)
+        export_to(
+            actor=None,
+            release=release,
+            folder=options["folder"],
+            private=private,
+            format_version=options["format_version"],
+        )
         if release.retraction_notice:
             self.progress(release.retraction_notice)
         if private:
