@@ -29,6 +29,9 @@ LIST_NUMBERS = re.compile(r"^[ \t>*+-]*\d{1,9}[.)](?=\s)", re.MULTILINE)
 LETTERS = re.compile(r"[^\W_]+")
 TAGS = re.compile(r"<[^>]*>")
 LINE = re.compile(r"[^\r\n]+")
+# The row of dashes under a table's heading, perhaps in a quotation.
+UNDER_HEADING = re.compile(r"[-|:> \t]+")
+MOST_CHARACTERS, MOST_CELLS = 100_000, 2_000
 # What a token becomes once its text is drawn.
 AS_HTML = {
     "text": ("html_inline", "{}"),
@@ -38,6 +41,9 @@ AS_HTML = {
 
 
 def render(text: str, draw: Draw | None = None) -> SafeString:
+    # The second bound on cells keeps many short replies from costing what one long one may not.
+    if len(text) > MOST_CHARACTERS or _cells(text) > min(MOST_CELLS, 50 + len(text) // 2):
+        return plain(text, draw)
     tokens = _markdown.parse(text)
     rendered = _html(tokens)
     # Markdown drops some text, such as a table's surplus cells. A rater must see every word.
@@ -64,6 +70,18 @@ def plain(text: str, draw: Draw | None = None) -> SafeString:
         # A browser drops the first half of a CRLF, and would count what follows one short.
         text = SafeString(LINE.sub(lambda line: draw(line.start(), line[0]), text))
     return format_html('<p class="as-typed">{}</p>', text)
+
+
+def _cells(text: str) -> int:
+    """At most. The parser fills out each row to its heading's width, so a little text can make very many."""
+    cells = width = 0
+    for line in places.LINE_END.split(text):
+        if not line.strip(" \t"):
+            width = 0
+        elif "|" in line and UNDER_HEADING.fullmatch(line):
+            width = max(width, sum("-" in cell for cell in line.split("|")))
+        cells += width
+    return cells
 
 
 def _html(tokens: list[Token]) -> SafeString:

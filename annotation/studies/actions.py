@@ -22,6 +22,9 @@ from clinquorum.core.roles import Permission
 DEFAULT_SPECIALTIES = {"psychiatrist": 2, "family_physician": 2}
 MAX_PANEL = 200
 MAX_SHOWN = 50
+# Of a review round in days, and of a lease in minutes.
+LONGEST_TERM = 1440
+LONGEST_POLICY, LONGEST_FIELD_NAME, MOST_LISTED = 50_000, 1_000, 200
 # Ratings are made under these, so they stand once rating has begun.
 FIXED_BY_RATING = ("agree", "panel", "stop_early", "specialties", "policy", "show")
 SETTINGS = (
@@ -45,6 +48,7 @@ def create_study(
         raise Invalid({"slug": f"“{slug}” is taken. Choose another."})
     settings = conduct.tidied(settings)
     consent_text = settings.pop("consent", "")
+    _check_sizes(settings)
     study = Study(slug=slug, **settings)
     study.title = study.title or slug
     if "specialties" not in settings and study.agree >= sum(DEFAULT_SPECIALTIES.values()):
@@ -64,6 +68,7 @@ def change_study(*, actor: Actor, study: Study, **settings: Any) -> bool:
     require(actor, Permission.MANAGE_STUDIES)
     before = Study.objects.get(pk=study.pk)
     settings = conduct.tidied(settings)
+    _check_sizes(settings, before)
     vars(study).update({name: settings[name] for name in SETTINGS if name in settings})
     _check(study, settings.get("consent", ""))
     origin = Origin.objects.filter(study=study, real=True).first()
@@ -118,6 +123,28 @@ def _version_of(codebook: str | Mapping[str, Any]) -> CodebookVersion:
     return version
 
 
+def _check_sizes(settings: Mapping[str, Any], before: Study | None = None) -> None:
+    """What a study already has may stay, though it is over a limit."""
+    given = {name: value for name, value in settings.items() if value != getattr(before, name, None)}
+    errors = {}
+    # A browser sends a stored policy back with other line endings, and each must count once.
+    policy, held = (
+        str(each or "").replace("\r\n", "\n") for each in (given.get("policy"), before and before.policy)
+    )
+    if len(policy) > max(LONGEST_POLICY, len(held)):
+        errors["policy"] = f"Keep this under {LONGEST_POLICY:,} characters."
+    for name in ("specialties", "review_questions", "show"):
+        listed = given.get(name)
+        if not isinstance(listed, list | dict):
+            continue
+        if len(listed) > MOST_LISTED and name != "show":
+            errors[name] = f"Give at most {MOST_LISTED}."
+        elif any(len(str(each)) > LONGEST_FIELD_NAME for each in listed):
+            errors[name] = f"Keep each name under {LONGEST_FIELD_NAME:,} characters."
+    if errors:
+        raise Invalid(errors)
+
+
 def _check(study: Study, consent_text: str) -> None:
     try:
         study.clean_fields()
@@ -135,8 +162,8 @@ def _check(study: Study, consent_text: str) -> None:
             if not getattr(study, field).strip():
                 errors[field] = "A study of real conversations needs this."
     for field in ("review_days", "lease_minutes"):
-        if not 1 <= getattr(study, field) <= 1440:
-            errors[field] = "This must be from 1 to 1,440."
+        if not 1 <= getattr(study, field) <= LONGEST_TERM:
+            errors[field] = f"This must be from 1 to {LONGEST_TERM:,}."
     if any(type(seats) is not int or seats < 0 for seats in study.specialties.values()):
         errors["specialties"] = "Give a whole number of clinicians for each specialty."
     elif sum(study.specialties.values()) > study.agree:

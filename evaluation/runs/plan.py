@@ -33,6 +33,7 @@ from evaluation.runs import assessing, own_history, patient_costs
 BASELINE_PROMPT = "keywords"
 ASSESS_SETTINGS = ("codebook", "by", "ask", "judge_prompt", "patient", "patient_prompt", "max_turns")
 MOST_REPEATS, MOST_CONDITIONS, MOST_CALLS = 1000, 500, 5_000_000
+TOO_LARGE = f"A run holds up to {MOST_CONDITIONS} setups and {MOST_CALLS:,} calls. Divide it."
 SAMPLE, REASONING_TOKENS = 40, 400
 NO_TEMPERATURE = "This model is registered as taking no temperature."
 
@@ -170,6 +171,10 @@ class Plan:
             raise Invalid(errors)
         if self.stored:
             self._check_no_grid()
+        # Counted before any is built.
+        sides = (self.endpoints, set(self.prompts), set(self.temperatures) or [None])
+        if math.prod(map(len, sides)) + self.baseline > MOST_CONDITIONS:
+            raise Refusal(TOO_LARGE)
         check_cap(self.cost_cap)
         if len({*names, BASELINE_MODEL}) <= len(names):
             raise Invalid({"models": "Each model needs a name of its own."})
@@ -188,8 +193,8 @@ class Plan:
         own_history.check(method, self.items(), self.conditions, self.patient)
         if not self.steps:
             raise Refusal(f"None of these items is one that “{self.protocol}” can ask about.")
-        if len(self.conditions) > MOST_CONDITIONS or self.calls > MOST_CALLS:
-            raise Refusal(f"A run holds up to {MOST_CONDITIONS} setups and {MOST_CALLS:,} calls. Divide it.")
+        if self.calls > MOST_CALLS:
+            raise Refusal(TOO_LARGE)
 
     def _check_no_grid(self) -> None:
         """Someone may have meant these for the judges."""

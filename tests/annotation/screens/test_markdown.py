@@ -42,3 +42,31 @@ def test_any_reply_gives_only_harmless_tags_and_loses_no_word(text):
         assert re.fullmatch(r'( class="[\w-]+"| /)?', attributes)
     shown = html.unescape(re.sub(r"<[^>]*>", "", rendered))
     assert all(word in shown for word in re.findall("[a-z]+", text))
+
+
+def table(columns, rows, row="x", before=""):
+    lines = ["|h" * columns + "|", "|-" * columns + "|", *[row] * rows]
+    return "".join(f"{before}{line}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join([table(250, 250)] * 13),
+        table(250, 250, before="> "),
+        table(250, 250).replace("\n", "\r"),
+        # Few enough cells, but from so little text that a conversation could hold thousands of these.
+        table(40, 40),
+        table(10, 250, "| some words " * 10),
+        "**word** " * 12_000,
+    ],
+    ids=["wide", "quoted", "carriage returns", "short", "long", "no table"],
+)
+def test_a_reply_that_would_cost_too_much_to_draw_is_shown_as_typed_without_being_parsed(text, monkeypatch):
+    monkeypatch.setattr("markdown_it.MarkdownIt.parse", None)
+    assert render(text) == f'<p class="as-typed">{html.escape(text)}</p>'
+    assert render(text, lambda start, words: html.escape(words)) == render(text)
+
+
+def test_a_large_table_of_the_usual_kind_is_drawn():
+    assert render(table(10, 150, "| 1 " * 10)).count("<td>") == 1500
