@@ -1,15 +1,16 @@
 from celery.signals import worker_shutting_down
 
-from clinquorum.core import jobs, sweeper
+from clinquorum.core import clock, jobs, sweeper
 from clinquorum.core.models import Job
 from evaluation.audits import actions as audits
-from evaluation.engine import sender, states
+from evaluation.engine import sender, states, timers
 from evaluation.models import Run
 from evaluation.personas import tryouts
 from evaluation.results import concluding
 from evaluation.role_play import chats, finishing, replying
 from evaluation.screening import actions as screening
 
+clock.timers(timers.of_runs)
 sweeper.chore(sender.join)
 sweeper.chore(states.revive_silent)
 jobs.handler(audits.JOB)(audits.fill)

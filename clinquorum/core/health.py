@@ -15,7 +15,7 @@ OK, UNAVAILABLE = "ok", "unavailable"
 BEAT_SECONDS = 5
 # A few beats, since a long write can hold one up.
 SILENCE_SECONDS = 20
-WORKER = "worker-heartbeat"
+WORKER, BEAT_AT = "worker-heartbeat", "worker-heartbeat-at"
 
 
 def database() -> str:
@@ -45,19 +45,29 @@ def broker() -> str:
 
 def worker() -> str:
     try:
-        return OK if cache.get(WORKER) else UNAVAILABLE
+        return OK if _last_beat() else UNAVAILABLE
     except DatabaseError:
         return UNAVAILABLE
 
 
 def why_work_waits() -> str:
     """For a page: why nothing is done in the background, or ""."""
-    beat = cache.get(WORKER)
-    return "" if beat == OK else "The worker cannot reach the broker" if beat else "No worker is running"
+    last = _last_beat()
+    return "" if last == OK else "The worker cannot reach the broker" if last else "No worker is running"
+
+
+def beat() -> None:
+    cache.set_many({BEAT_AT: time.time(), WORKER: broker()}, SILENCE_SECONDS)
 
 
 def beat_for_ever() -> None:
     while True:
         with jobs.own_connection(), suppress(DatabaseError):
-            cache.set(WORKER, broker(), SILENCE_SECONDS)
+            beat()
         time.sleep(BEAT_SECONDS)
+
+
+def _last_beat() -> str:
+    """One from before the clock was set back has not expired, and proves nothing."""
+    found = cache.get_many([WORKER, BEAT_AT])
+    return "" if found.get(BEAT_AT, 0) > time.time() + SILENCE_SECONDS else str(found.get(WORKER, ""))

@@ -15,9 +15,11 @@ GRAIN_SECONDS = 20
 
 
 def seconds_left(request: HttpRequest, policy: SignInPolicy) -> float:
-    return policy.idle_minutes * 60 - (
-        time.time() - float(request.session.setdefault(ACTIVE_AT, time.time()))
-    )
+    now = time.time()
+    # A clock that was set back must not keep an unattended screen signed in for that much longer.
+    if request.session.setdefault(ACTIVE_AT, now) > now:
+        request.session[ACTIVE_AT] = now
+    return policy.idle_minutes * 60 - (now - float(request.session[ACTIVE_AT]))
 
 
 def note_activity(request: HttpRequest) -> None:

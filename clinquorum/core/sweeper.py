@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from clinquorum.core import jobs
+from clinquorum.core import clock, jobs
 
 Chore = Callable[[], None]
 INTERVAL_SECONDS = 10
@@ -22,14 +22,21 @@ def chore(function: Chore) -> Chore:
 def sweep() -> None:
     jobs.load_tasks()
     for function in CHORES:
-        try:
-            function()
-        except Exception:
-            logger.exception("The chore %s failed, and will be tried again.", function.__name__)
+        _attempt(function)
 
 
 def sweep_for_ever() -> None:
+    jobs.load_tasks()
+    watch = clock.Watch()
     while True:
         with jobs.own_connection():
+            _attempt(watch.look)
             sweep()
         time.sleep(INTERVAL_SECONDS)
+
+
+def _attempt(function: Chore) -> None:
+    try:
+        function()
+    except Exception:
+        logger.exception("The chore %s failed, and will be tried again.", function.__name__)

@@ -1,10 +1,16 @@
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from clinquorum.core import credentials, jobs, sweeper
-from clinquorum.core.models import CacheEntry, OneTimeLink
+from clinquorum.core import clock, credentials, jobs, sweeper
+from clinquorum.core.models import CacheEntry, Job, OneTimeLink
 
 jobs.handler(credentials.RESET_JOB)(credentials.mail_reset_link)
+
+
+@clock.timers
+def timers() -> list[clock.Timer]:
+    # A finished job's last lease says how long its result is fresh, or its failure is reported.
+    return [clock.Timer(Job.objects.all(), "due_at", jobs.LEASE)]
 
 
 @sweeper.chore

@@ -42,7 +42,7 @@ def scrub() -> bool:
 def retry_failed() -> None:
     """No one watches a withdrawal's job. Any later one that succeeds clears the same traces."""
     last = Job.objects.filter(kind__in=(JOB, ERASURE_JOB)).order_by("id").last()
-    if last and last.state == Job.State.FAILED and last.created_at < timezone.now() - RETRY_AFTER:
+    if last and last.state == Job.State.FAILED and abs(timezone.now() - last.created_at) > RETRY_AFTER:
         jobs.enqueue(JOB, actor=None)
 
 

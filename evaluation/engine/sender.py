@@ -10,9 +10,9 @@ from django.db import DatabaseError, InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from clinquorum.core import jobs
+from clinquorum.core import clock, jobs
 from clinquorum.core.errors import Refusal
-from evaluation.engine import dialogues, judging, policies, states
+from evaluation.engine import dialogues, judging, policies, states, timers
 from evaluation.engine.endpoint_sender import POLL_SECONDS, RENEW_SECONDS, EndpointSender
 from evaluation.engine.layout import Layout
 from evaluation.engine.questions import Questions
@@ -120,11 +120,14 @@ def send(runs: QuerySet[Run], carry_on: Callable[[], bool], transport: Transport
     """Until none of these runs is sending, or `carry_on` says no."""
     shares, look_at = Shares(), 0.0
     working: dict[int, RunSender] = {}
+    # A command may have no worker beside it to do this.
+    watch = clock.Watch(timers.of_runs)
     try:
         while carry_on():
             started = time.monotonic()
             if started >= look_at or not working:
                 look_at = started + LOOK_SECONDS
+                watch.look()
                 _look(runs, working, transport)
                 if not working:
                     return
