@@ -11,6 +11,7 @@ from pathlib import Path
 from clinquorum.core.errors import Refusal
 
 KEY_FILE, LOCK_FILE = "secret_key", "in_use"
+WRITTEN = {LOCK_FILE, "backups", "exports", "last_address", "locks", "uploads"}
 
 
 def prepare(folder: Path) -> str:
@@ -30,6 +31,17 @@ def prepare(folder: Path) -> str:
         ) from error
 
 
+def require_writable(folder: Path) -> None:
+    """Not asked of every command, since some can work without writing here."""
+    for path in (folder, *sorted(folder.glob("*")), *sorted(folder.glob("locks/*"))):
+        ours = path == folder or path.name in WRITTEN or ".sqlite3" in path.name or path.parent != folder
+        if ours and not os.access(path, os.W_OK) and path.exists():
+            raise Refusal(
+                f"ClinQuorum cannot write to {path}. Its disk is read-only, or this user lacks permission. "
+                "Mend that, or set CLINQUORUM_DATA_DIR to a copy of the data folder that can be written to."
+            )
+
+
 def replace_key(folder: Path, key: str) -> None:
     (folder / KEY_FILE).unlink()
     _write_once(folder / KEY_FILE, key)
@@ -38,6 +50,7 @@ def replace_key(folder: Path, key: str) -> None:
 @contextmanager
 def in_use(folder: Path) -> Iterator[None]:
     """For a server or a worker. Any number share the folder, and they wait for a restore to end."""
+    require_writable(folder)
     with (folder / LOCK_FILE).open("a") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield
@@ -45,6 +58,7 @@ def in_use(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def to_itself(folder: Path) -> Iterator[None]:
+    require_writable(folder)
     with (folder / LOCK_FILE).open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,9 +1,11 @@
 """Filling an unused installation from a backup: all of it, or nothing."""
 
+import signal
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -36,7 +38,14 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeEr
 
 
 def restore(path: Path) -> layout.Manifest:
-    with data_folder.to_itself(settings.DATA_DIR), _opened(path) as archive:
+    with data_folder.to_itself(settings.DATA_DIR), ExitStack() as until_finished:
+        manifest = _fill_all(path, until_finished)
+        call_command("migrate", verbosity=0, skip_checks=True, backup=False)
+    return manifest
+
+
+def _fill_all(path: Path, until_finished: ExitStack) -> layout.Manifest:
+    with _opened(path) as archive:
         manifest = _manifest(archive)
         if holds_data():
             raise Refusal(
@@ -53,9 +62,10 @@ def restore(path: Path) -> layout.Manifest:
             connection.check_constraints()
             for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
                 cursor.execute(statement)
+            # Once the rows are committed, stopping would leave them without their triggers.
+            until_finished.enter_context(_ctrl_c_ignored())
             if manifest.secret_key:
                 data_folder.replace_key(settings.DATA_DIR, manifest.secret_key)
-    call_command("migrate", verbosity=0, skip_checks=True, backup=False)
     return manifest
 
 
@@ -74,6 +84,15 @@ def holds_data() -> bool:
             if cursor.fetchone():
                 return True
     return False
+
+
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    with ExitStack() as stack:
+        # No other thread is sent signals.
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from clinquorum.ops import integrity
 
 class Command(command.Command):
     help = "Rebuild every outcome from the ratings, verify every release, and report any difference."
+    mends_triggers = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
