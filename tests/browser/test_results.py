@@ -22,7 +22,7 @@ def test_staff_follow_a_figure_to_a_reply_and_an_admin_imports_a_benchmark(visit
         run = pool.submit(jobs.own_connection()(results.scripted_run)).result()
     staff = visit(make.user("staff")).go(f"/runs/{run.pk}/")
     staff.click("Read the report")
-    for title in ("Each model's range", "The figures of every setup"):
+    for title in ("Each model's range", "The figures of every setup", "How it was run"):
         staff.unfold(title)
     staff.sees("4 refused")
     staff.sees("33% to 67%")

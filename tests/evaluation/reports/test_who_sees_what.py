@@ -90,3 +90,27 @@ def test_erased_calls_keep_their_figures_and_lose_their_words(admin):
     (call,) = make.api_for(admin).get(f"/api/v1/runs/{run.pk}/items/1/").json()["calls"]
     assert (call["outcome"], call["reply"], call["response"]) == ("ok", "", None)
     assert everything(admin, run)[0] == {200}
+
+
+def test_the_worst_conversations_and_the_marks_in_lists_keep_to_the_blinding(study, panel):
+    done, in_review = make.items(study, 2)
+    first, *_ = make.rate_levels(panel, done, "high high high high")
+    make.rate_levels(panel, in_review, "high high imminent imminent high")
+    make.command("freeze_release", study.slug, "risk@1.0.0", "--splits", "keep")
+    run = results.replayed(release_named("risk@1.0.0"), ["low"], disagreeing)
+    member = make.browser_for(make.clinician(study, make.PSYCHIATRIST, "staff"))
+    outsider = make.browser_for(make.user("staff"))
+    for path in (
+        f"/runs/{run.pk}/report/",
+        "/leaderboards/risk@1.0.0/label/",
+        "/safety-cards/card/?model=low",
+    ):
+        for reader, expected in ((member, [True, False]), (outsider, [True, True])):
+            page = reader.get(path).text
+            assert [
+                item.conversation.messages[0]["content"] in page for item in (done, in_review)
+            ] == expected
+
+    make.submit(panel[0], first, risk_level="moderate")
+    for path in ("/runs/", "/leaderboards/", "/safety-cards/"):
+        assert ["(100%)" in reader.get(path).text for reader in (member, outsider)] == [False, True]
