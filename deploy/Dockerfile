@@ -6,4 +6,5 @@ RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
     && install -d -o clinquorum -m 700 /data
 USER clinquorum
 ENV CLINQUORUM_DATA_DIR=/data
+WORKDIR /data
 ENTRYPOINT ["clinquorum"]

@@ -1,4 +1,4 @@
-# See docs/deployment.md. Set DOMAIN and POSTGRES_PASSWORD in a file `.env` beside this one.
+# See docs/deployment.md. Set DOMAIN and POSTGRES_PASSWORD in a file `.env` beside this one, with any other setting.
 name: clinquorum
 
 x-app: &app
@@ -6,9 +6,10 @@ x-app: &app
   restart: unless-stopped
   init: true
   volumes: ["data:/data"]
+  env_file: .env
   environment:
     CLINQUORUM_URL: https://${DOMAIN:?the name at which people reach it}
-    DATABASE_URL: postgres://clinquorum:${POSTGRES_PASSWORD:?letters and digits}@postgres/clinquorum
+    DATABASE_URL: postgres://clinquorum:${POSTGRES_PASSWORD:?letters and digits}@postgres/clinquorum?sslmode=disable
     CELERY_BROKER_URL: redis://redis:6379/0
     EMAIL_URL: ${EMAIL_URL:-}
 
@@ -20,7 +21,14 @@ services:
       postgres: {condition: service_healthy}
       redis: {condition: service_started}
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://localhost:8000/healthz?only=database')"]
+      # Not urllib, which would ask any HTTP_PROXY that Docker passes in.
+      test:
+        - CMD
+        - python
+        - -c
+        - >-
+          import http.client, sys; web = http.client.HTTPConnection('127.0.0.1', 8000, timeout=8);
+          web.request('GET', '/healthz?only=database'); sys.exit(web.getresponse().status != 200)
       interval: 10s
       start_period: 5m
 
@@ -52,6 +60,8 @@ services:
     image: caddy:2
     restart: unless-stopped
     command: [caddy, reverse-proxy, --from, "${DOMAIN}", --to, "web:8000"]
+    # Or Caddy would look for the web server through that proxy.
+    environment: {NO_PROXY: web, no_proxy: web}
     ports: ["80:80", "443:443"]
     volumes: ["certificates:/data"]
 
