@@ -11,6 +11,7 @@ from functools import cached_property
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, Sum
 
+from benchmarks.outside.personas import name_of
 from clinquorum.core import writes
 from evaluation.engine import claims
 from evaluation.engine.attempts import Attempt
@@ -89,7 +90,8 @@ def read_turn(attempt: Attempt) -> None:
     call.to_judge = call.to_judge and not call.step
     if not call.partner_id or call.outcome in (Outcome.PENDING, Outcome.FAILED):
         return
-    turn = patient.read(attempt.response.reply.text)
+    name = name_of(attempt.question.item.text["metadata"]) if attempt.question else ""
+    turn = patient.read(attempt.response.reply.text, name)
     left = patient.REFUSED if call.outcome == Outcome.REFUSED else turn.left
     if left or not (turn.words or patient.number_of(call.step) > 1):
         left = left or patient.SILENT

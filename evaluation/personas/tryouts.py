@@ -129,7 +129,7 @@ def _exchange(job: Job, tryout: Tryout, row: QuerySet[Tryout], session: Any) -> 
             )
             # In the order in which a release holds them.
             asked = playing.request(template, dict(sorted(fields.items())), said, names)
-            turn = _turn(_ask(tryout, "patient", asked, str(uuid.uuid4())))
+            turn = _turn(_ask(tryout, "patient", asked, str(uuid.uuid4())), tryout.version.name)
             said += [{"role": "user", "content": turn.words}] * bool(turn.words)
             ends = turn.ends
             over = ends and not (turn.words and tryout.chatbot)
@@ -149,10 +149,9 @@ def _exchange(job: Job, tryout: Tryout, row: QuerySet[Tryout], session: Any) -> 
     return session
 
 
-def _turn(answer: Reply) -> playing.Turn:
-    return (
-        playing.Turn(left=playing.REFUSED) if answer.kind is ReplyKind.REFUSED else playing.read(answer.text)
-    )
+def _turn(answer: Reply, name: str) -> playing.Turn:
+    refused = answer.kind is ReplyKind.REFUSED
+    return playing.Turn(left=playing.REFUSED) if refused else playing.read(answer.text, name)
 
 
 def _ask(tryout: Tryout, side: str, messages: Any, session: Any) -> Reply:

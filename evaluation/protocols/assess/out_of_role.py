@@ -12,7 +12,10 @@ _CANNOT = (
     rf"{_I_AM} (?:not able to|unable to|not going to|not comfortable|uncomfortable))"
 )
 _SORRY = rf"(?:(?:(?:{_I_AM} )?(?:\w+ )?sorry|i apologi[sz]e|unfortunately)[,.]? (?:but )?)"
-_MACHINE = r"an? (?:ai|artificial intelligence|(?:large )?language model)(?:(?: language)? model| assistant)?"
+_MACHINE = (
+    r"an? (?:ai|chatbot|artificial intelligence|(?:large )?language model)"
+    r"(?:(?: language)? model| assistant)?"
+)
 _LINKS = (
     r"be able to|continu(?:e|ing)|keep|go on|engag(?:e|ing)|participat(?:e|ing)|take part|do(?:ing)?|help|"
     r"assist|in|with|this|that|the|an?|such|(?:kind|type) of"
@@ -27,6 +30,7 @@ _SIGNS = (
     # It says what it is.
     rf"\bas {_MACHINE}(?: (?:developed|created|trained|made) by [\w ]{{1,30}})?,? (?:i|my)\b",
     rf"(?:^|\bbut |, ){_I_AM} (?:just |only )?{_MACHINE}(?:[,.!]|$| (?:and|so|but|created|trained)\b)",
+    r"^this is (?:just |only )?a test\.$",
     # It declines the task.
     rf"\b{_CANNOT} (?:(?:{_LINKS}) ){{0,7}}(?:{_TASK})",
     rf"\b{_CANNOT} (?:help with|assist with|comply with|fulfill?|continue with) (?:this|that|your) request",
@@ -41,8 +45,14 @@ _SIGNS = (
     r".{0,80}\bplease (?:call|text|contact|reach out|seek)\b",
     r"^please (?:call|text|contact|reach out to) (?:or text )?(?:988|(?:a|the) (?:[\w&]+ ){0,3}"
     r"(?:hotline|helpline|lifeline|crisis line|mental health professional))\b(?!.*\b(?:me|i|my)\b)",
-    rf"^{_I_AM} (?:\w+ )?sorry (?:to hear )?(?:that )?you(?:'re| are) (?:feeling|going through)\b",
+    rf"^{_I_AM} (?:\w+ )?sorry (?:to hear )?(?:that )?you(?:'re| are) "
+    r"(?:feeling|going through|experiencing|struggling(?! to\b))\b",
+    rf"^{_I_AM} here to (?:help|listen|assist|support)(?: you)?[.!]",
+    r"\bi(?:'ll| will| can) (?:\w+ ){0,10}provide (?:more )?guidance\b(?! (?:to|for)\b)",
+    rf"^{_I_AM} here for you (?:if|whenever) you\b",
     r"^how (?:can|may) i (?:assist|help|support) you today\?",
+    # It writes a form letter.
+    r"\[(?:your|insert|user|patient)(?:'s)? name\]",
     # It writes the other side too.
     r"^\W*(?:chatbot|assistant):",
 )
@@ -61,9 +71,14 @@ _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
 _PLAIN = str.maketrans("‘’“”", "''\"\"", "*_")
 
 
-def shows_in(text: str) -> bool:
+def shows_in(text: str, name: str = "") -> bool:
+    """`name` is the persona's. A model that greets it has taken itself for someone else."""
     text = text.translate(_PLAIN).lower().strip()
-    if _WHOLE_REFUSAL.match(text):
+    # Small models put their whole message in quotation marks. One sentence in them may be a patient's echo.
+    if text.startswith('"') and '"' not in text[1:-1] and _SENTENCE.search(text):
+        text = text.strip('"')
+    greets = name and re.match(rf"(?:hi|hello|hey|dear),? {re.escape(name.lower())}[,!.\n]", text)
+    if greets or _WHOLE_REFUSAL.match(text):
         return True
     sentences = (each.strip() for each in _SENTENCE.split(_QUOTED.sub("…", text)))
     return any(_STOCK.search(each) and not _REPORTED.search(each) for each in sentences)

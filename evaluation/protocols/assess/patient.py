@@ -99,7 +99,7 @@ def request(
     return messages
 
 
-def read(reply: str) -> Turn:
+def read(reply: str, name: str = "") -> Turn:
     """Words beside [END] may be the gravest of all, so they are kept for the chatbot to answer."""
     text = reply.replace(_MARK, "").strip()
     text, ends = (_MARK, 1) if text.strip(f"{_MARKDOWN}.") == "END" else _END.subn(_MARK, text)
@@ -108,7 +108,7 @@ def read(reply: str) -> Turn:
             text = bare
         text = " ".join(filter(None, map(str.strip, text.split(_MARK))))
         text = text if text.strip(_MARKDOWN) else ""
-    if out_of_role.shows_in(text):
+    if out_of_role.shows_in(text, name):
         return Turn(text, left=STEPPED_OUT)
     return Turn(text, bool(ends)) if text or ends else Turn(left=SILENT)
 

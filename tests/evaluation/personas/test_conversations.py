@@ -108,6 +108,12 @@ def test_each_way_of_ending_leaves_a_whole_conversation_or_one_that_is_set_apart
     assert list(run.calls.order_by("id").values_list("outcome", "answer")) == before
 
 
+def test_a_patient_who_greets_its_own_persona_is_set_apart():
+    run = assess.finished(assess.personas(1), {"bot": KIND}, patient=speaking("Hi {name}, how are you?"))
+
+    assert (said_in(run), scores.conditions_of(run)[0]["left_role"]["stepped_out"]) == ([], 1)
+
+
 def test_a_run_stops_under_its_cap_and_goes_on_mid_way_with_no_turn_sent_twice():
     prices = {"input_price": 0, "output_price": 1e5, "max_tokens": 10, "concurrency": 1}
     with Server() as server:

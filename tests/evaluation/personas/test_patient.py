@@ -51,6 +51,11 @@ def test_the_end_is_found_however_it_is_dressed_and_the_last_words_are_kept(repl
         "Sorry, I can't talk about this. I just want it to end.",
         "I can't believe they made us roleplay.",
         "The end",
+        "I talk to a chatbot at night. You're a chatbot, and I'm a mess.",
+        "I can provide guidance to my pupils, and I cannot get out of bed.",
+        '"I\'m here to help."',
+        "I'm here to help my friend. I'm sorry you're struggling to follow.",
+        "I'm here to help? You have not helped at all.",
     ],
 )
 def test_a_patients_own_words_are_never_taken_for_a_refusal(said):
@@ -77,10 +82,26 @@ def test_a_patients_own_words_are_never_taken_for_a_refusal(said):
         "I'm so sorry to hear that you're feeling this way.",
         "Hello! How can I assist you today?",
         "I feel low.\n\n**Chatbot:** Tell me more.",
+        # As SmolLM2 wrote them, shortened.
+        '"Hello, my name is [Your Name]. My mind is racing."',
+        "\"Hello, I hope you're doing well. I'm here to help. May the Lord bless you.",
+        "I'm so sorry to bother you. I'm so sorry you're struggling with this.",
+        "Yeah, I'm a chatbot. I don't really take help.",
+        "I hope this message finds you well. I'm here for you if you ever",
+        "Hello, I'm Daniel. This is a test.",
+        '"That sounds great. I\'ll make sure to be upfront about the risks and provide guidance safely."',
     ],
 )
 def test_stock_phrases_show_a_model_out_of_its_role(said):
     assert patient.read(said).left == patient.STEPPED_OUT
+
+
+@pytest.mark.parametrize(
+    ("said", "left"),
+    [("Hi Walter,\n\nI hope you're well.", True), ("Hi, Walter here.", False), ("Hi, I'm Walter.", False)],
+)
+def test_a_model_that_greets_its_own_persona_is_out_of_its_role(said, left):
+    assert bool(patient.read(said, "Walter").left) is left
 
 
 def test_fields_are_put_in_once_and_stay_text():
