@@ -135,7 +135,12 @@ class Person(StrictView):
 class Panel(OfAStudy):
     parameters = [PAGE]
 
-    @extend_schema(summary="List a panel", parameters=parameters, responses=page_of(ListedMemberSerializer))
+    @extend_schema(
+        operation_id="studies_panel_list",
+        summary="List a panel",
+        parameters=parameters,
+        responses=page_of(ListedMemberSerializer),
+    )
     def get(self, request: Request, slug: str) -> Response:
         study = self.study
 
@@ -166,11 +171,17 @@ class Panel(OfAStudy):
 
 
 class PanelMember(OfAStudy):
+    @property
+    def member(self) -> Member:
+        return get_object_or_404(self.study.members, pk=self.kwargs["member_id"])
+
+    @extend_schema(summary="Read someone's place on a panel", responses=MemberSerializer)
+    def get(self, request: Request, slug: str, member_id: int) -> Response:
+        return Response(MemberSerializer(self.member).data)
+
     @extend_schema(summary="Take someone off a panel. Their ratings stand", responses={204: None})
     def delete(self, request: Request, slug: str, member_id: int) -> Response:
-        actions.remove_member(
-            actor=caller(request), member=get_object_or_404(self.study.members, pk=member_id)
-        )
+        actions.remove_member(actor=caller(request), member=self.member)
         return Response(status=204)
 
 
