@@ -103,7 +103,8 @@ def test_an_empty_key_is_refused(tmp_path):
     assert "secret_key is empty. Put it back" in python(tmp_path, code).stderr
 
 
-def test_a_lost_key_stops_serving_and_a_backup_needs_no_single_sign_on_to_match(installation, tmp_path):
+@pytest.mark.any_database
+def test_a_lost_key_stops_serving_and_single_sign_on_adds_nothing_to_a_backup(installation, tmp_path):
     installation.env.update(SSO)
     assert installation.run("migrate").returncode == 0
     key = installation.data / "secret_key"

@@ -21,7 +21,8 @@ PASSWORD = "a long password of theirs"
 
 
 @pytest.fixture(scope="module")
-def provider():
+def provider(django_db_setup):
+    # After the database is made, so that it lacks allauth's tables as a real one does.
     with providers.running("http://testserver") as provider:
         yield provider
 
