@@ -33,4 +33,6 @@ def send_calls(job: Job) -> None:
 
 @jobs.handler(states.SCORE_JOB)
 def score_run(job: Job) -> None:
-    concluding.score(Run.objects.get(pk=job.arguments["run"]))
+    # A cancelled run can be deleted before its turn comes.
+    if run := Run.objects.filter(pk=job.arguments["run"]).first():
+        concluding.score(run)

@@ -39,6 +39,7 @@ urlpatterns = [
     path("runs/new/", views.new_run, name="new_run"),
     path("runs/<int:run_id>/", views.run, name="run"),
     path("runs/<int:run_id>/control/", views.control, name="run_control"),
+    path("runs/<int:run_id>/delete/", views.delete, name="run_delete"),
     path("runs/<int:run_id>/audit/overruled/", overruled.overruled, name="audit_overruled"),
     path("api/v1/", include(api_patterns)),
     path("", include("evaluation.reports.urls")),

@@ -110,6 +110,8 @@ class Questions:
         # Calls are laid out item by item, so a short memory serves every model and repeat.
         self.opened = lru_cache(REMEMBERED)(lambda item_id: opened(self.protocol, item_id))
         self._ask = lru_cache(REMEMBERED)(self._build)
+        # By reply, a place for the first request to a judge about it.
+        self._first_asked = lru_cache(REMEMBERED)(lambda call_id: list[SentMessages]())
         self.reply_to_grade = lru_cache(REMEMBERED)(self._to_grade)
 
     def of(self, call: Call) -> Question | None:
@@ -217,7 +219,11 @@ class Questions:
         schema = (
             self.protocol.judge_schema(*asked) if self.conditions[call.condition_id].json_schema else None
         )
-        return replace(_question(call.item_id, about.item, [said]), schema=schema)
+        first = self._first_asked(call.subject_id)
+        stored = SentMessages.compressed(call.item_id, json.dumps([said], ensure_ascii=False), *first[:1])
+        if not first:
+            first.append(stored)
+        return Question(about.item, [said], tokens.size([said]), stored, schema)
 
     def _read_judge(self, said: str, call: Call, subject: int) -> Any:
         if (about := self.grading(subject)) is None:

@@ -23,6 +23,7 @@ def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> list
         writes.update([run], ["spent"])
     ours = claims.still_ours(ended)
     sent = {a.question.stored.pk: a.question.stored for a in ours if a.question and a.endpoint}
+    sent |= {each.like.pk: each.like for each in sent.values() if each.like}
     writes.insert([sent[key] for key in sorted(sent)], on_conflict="ignore")
     writes.update([attempt.call for attempt in ours], CALL_FIELDS)
     writes.insert([attempt.exchange() for attempt in ours], on_conflict="replace")

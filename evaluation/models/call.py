@@ -1,6 +1,9 @@
+import zlib
+
 from django.db import models
 from django.db.models import Q
 
+from benchmarks.content.canonical import sha256
 from benchmarks.models import ReleaseItem
 from evaluation.models.endpoint import Endpoint
 from evaluation.models.run import Condition, Run
@@ -87,7 +90,30 @@ class SentMessages(models.Model):
     # Of the item's number and the content, so that erasing one item never touches another.
     sha256 = models.CharField(max_length=64, primary_key=True)
     item = models.ForeignKey(ReleaseItem, models.PROTECT, related_name="+")
+    # Empty for a judge's request, which is in `packed`. `text` reads either.
     content = models.TextField()
+    packed = models.BinaryField(null=True)
+    # The request about the same reply whose text was zlib's dictionary for this one. It has none itself.
+    like = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="+")
+
+    @classmethod
+    def compressed(cls, item_id: int, text: str, like: "SentMessages | None" = None) -> "SentMessages":
+        """The requests about one reply differ by little more than a sentence, and only that takes space."""
+        known = like.text if like else ""
+        if like and known == text:
+            return like
+        packer = zlib.compressobj(zdict=known.encode())
+        # The key names the dictionary too, so that whichever process stores a row, it is read the same way.
+        key = sha256(f"{item_id}:like {like.pk if like else 'none'}:{text}")
+        packed = packer.compress(text.encode()) + packer.flush()
+        return cls(sha256=key, item_id=item_id, packed=packed, like=like)
+
+    @property
+    def text(self) -> str:
+        if self.packed is None:
+            return self.content
+        known = self.like.text if self.like else ""
+        return zlib.decompressobj(zdict=known.encode()).decompress(self.packed).decode()
 
 
 class Exchange(models.Model):

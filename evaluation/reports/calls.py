@@ -153,7 +153,7 @@ def _described(call: Call, with_request: bool) -> Section:
         "finished_at": call.finished_at and call.finished_at.isoformat(timespec="seconds"),
     }
     if with_request:
-        sent = exchange and exchange.messages and exchange.messages.content
+        sent = exchange and exchange.messages and exchange.messages.text
         row["request"] = None
         if exchange and sent:
             messages = turns.as_sent(json.loads(sent), exchange.arrangement)

@@ -57,7 +57,7 @@ class Reader:
         access.record_reading(self.viewer, {call.item.source_id for call in tested.values()})
         made = defaultdict(list)
         judged = Call.objects.filter(subject__in=list(tested)).select_related(
-            "exchange__messages", "endpoint"
+            "exchange__messages__like", "endpoint"
         )
         for call in judged.order_by("id"):
             made[call.subject_id, call.condition_id].append(call)

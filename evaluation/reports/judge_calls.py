@@ -10,7 +10,7 @@ from evaluation.protocols.base import Protocol
 
 def described(protocol: Protocol, call: Call, *, with_request: bool) -> Section:
     exchange = getattr(call, "exchange", None)
-    sent = json.loads(exchange.messages.content) if exchange and exchange.messages else None
+    sent = json.loads(exchange.messages.text) if exchange and exchange.messages else None
     said = interpret(exchange.status, exchange.body).text if exchange and exchange.status and sent else ""
     row = {
         "outcome": call.outcome,

@@ -101,7 +101,8 @@ class _Reader:
         chosen = list(firsts.order_by("subject", "id"))
         access.record_reading(self.viewer, {call.item.source_id for call in chosen})
         calls = Call.objects.filter(subject__in={call.subject_id for call in chosen})
-        given = {(c.step, c.condition_id): c for c in calls.select_related("exchange__messages", "endpoint")}
+        calls = calls.select_related("exchange__messages__like", "endpoint")
+        given = {(c.step, c.condition_id): c for c in calls}
         return [
             self._row(call)
             | {"verdicts": [self._verdict(j, given.get((call.step, j.pk))) for j in self.questions.judges]}

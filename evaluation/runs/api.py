@@ -21,7 +21,7 @@ from evaluation.models import Run
 from evaluation.prompts import actions as prompt_actions
 from evaluation.prompts import queries as prompts
 from evaluation.prompts.kinds import KINDS
-from evaluation.runs import actions, queries, serializers, status
+from evaluation.runs import actions, deleting, queries, serializers, status
 from evaluation.runs.plan import Plan
 
 VERBS = {
@@ -95,6 +95,16 @@ class OneRun(APIView):
     @extend_schema(summary="Read a run's state and progress", responses=serializers.RunStatusSerializer)
     def get(self, request: Request, run_id: int) -> Response:
         return Response(status.in_full(queries.run_or_404(caller(request), run_id)))
+
+    @extend_schema(
+        summary="Delete a run, with its calls and scores",
+        description="For admins. 409, with the reason, if it is still going or anything rests on it.",
+        responses={204: None},
+    )
+    def delete(self, request: Request, run_id: int) -> Response:
+        allow_only(request, [])
+        deleting.delete(actor=caller(request), run=queries.run_or_404(caller(request), run_id))
+        return Response(status=204)
 
 
 class Control(APIView):

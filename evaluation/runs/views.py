@@ -26,7 +26,7 @@ from evaluation.judges import progress as judging
 from evaluation.models import Endpoint, Run
 from evaluation.outcomes import FINAL, MEANINGS, Outcome
 from evaluation.protocols.assess.protocol import Assess
-from evaluation.runs import actions, queries, rerun
+from evaluation.runs import actions, deleting, queries, rerun
 from evaluation.runs.assess_form import AssessForm
 from evaluation.runs.forms import ControlForm, RunForm, unstamped_if_estimating
 from evaluation.runs.plan import Plan
@@ -115,6 +115,19 @@ def control(request: Request, run_id: int) -> HttpResponse:
     return _run_page(request, run, form)
 
 
+@allow(Permission.MANAGE_STUDIES)
+@require_POST
+def delete(request: Request, run_id: int) -> HttpResponse:
+    run = queries.run_or_404(request.user, run_id)
+    try:
+        deleting.delete(actor=request.user, run=run, stamp=request.POST.get(shown.FIELD))
+    except Refusal as refusal:
+        messages.error(request, refusal.for_a_page)
+        return redirect("run", run_id)
+    messages.success(request, f"Run {run_id} is deleted.")
+    return redirect("runs")
+
+
 def _do(request: Request, run: Run, wanted: str | None, form: ControlForm) -> None:
     actor = request.user
     if "cost_cap" in form.fields:
@@ -176,4 +189,9 @@ def _run_page(request: Request, run: Run, cap: ControlForm | None = None) -> Htt
             "removed": _removed(run),
             "cap": cap or ControlForm(None, run, _facts(run), with_cap=with_cap),
         }
+        if request.user.can(Permission.MANAGE_STUDIES):
+            context["deletion"] = {
+                "obstacle": deleting.why_it_stays(run),
+                "stamp": shown.stamp(deleting.facts(run)),
+            }
     return render(request, "runs/run.html", context)

@@ -17,6 +17,7 @@ from evaluation.results import scores
 from evaluation.results.loading import Sheet
 from evaluation.runs.queries import readable_runs
 
+HOW_CHOSEN = "How they were chosen"
 FAVOURS_OTHERS = (
     "The items were chosen because these models did badly on them, partly by chance. So the same replies "
     "score too low here, and any other model is favoured. Run these models again before comparing."
@@ -45,7 +46,7 @@ def make(
     reason, datasheet = "Not in the list of ids", []
     if not ids:
         ids, how = _hardest(actor, parent, runs, worst)
-        reason, datasheet = "Not among the hardest", [Section("How they were chosen", (how, FAVOURS_OTHERS))]
+        reason, datasheet = "Not among the hardest", [Section(HOW_CHOSEN, (how, FAVOURS_OTHERS))]
     credits: Credits | None = replace(parent.header.credits, title=title) if title else None
     return freeze_subset(
         actor=actor,

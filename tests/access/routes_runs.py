@@ -15,6 +15,7 @@ ROUTES = [
     *(Route(name, READERS, RUN) for name in ("runs", "run", "api_runs", "api_run")),
     *(Route(name, STARTERS, RUN) for name in ("new_run", "run_control", "api_run_estimate", "api_endpoints")),
     *(Route(f"api_run_{verb}", STARTERS, RUN) for verb in ("cancel", "resume", "retry", "rescore")),
+    Route("run_delete", ADMIN, RUN),
 ]
 
 

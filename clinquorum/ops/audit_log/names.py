@@ -94,6 +94,7 @@ UNNAMED = {
     **dict.fromkeys([*ON_AN_ITEM, "item"], "an item"),
     **dict.fromkeys(["user", "auditor", "member", "profile"], "someone"),
     "study": "a deleted study",
+    "run": "a deleted run",
     "draft": "a draft of a release",
 }
 

@@ -123,6 +123,7 @@ SENTENCES = {
     "report.downloaded": "downloaded {what} from the report of {it}",
     "run.cancelled": "cancelled {it}",
     "run.cap_changed": "set the spending cap of {it} to {cap}",
+    "run.deleted": "deleted run {number} on {release}, with {calls:call}",
     "run.endpoints_given_up": "gave up on {endpoints:endpoint} in {it}",
     "run.judge_withdrawn": "withdrew a judge from {it}",
     "run.judges_added": "added judges to {it}",
