@@ -1,4 +1,4 @@
-"""Settings, all taken from the environment. docs/running.md lists the variables."""
+"""Settings, all taken from the environment. docs/deployment.md lists the variables."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""Audits, for programs. docs/audit.md describes them."""
+"""Audits, for programs. docs/judges.md describes them."""
 
 from dataclasses import replace
 from typing import Any

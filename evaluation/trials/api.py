@@ -1,4 +1,4 @@
-"""Trials of a judges' prompt, for programs. docs/judges-and-clinicians.md describes them."""
+"""Trials of a judges' prompt, for programs. docs/judges.md describes them."""
 
 from dataclasses import asdict
 from typing import Any

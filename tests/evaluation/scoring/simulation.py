@@ -1,4 +1,4 @@
-"""Audits of made-up runs whose truth is known. `python -m` prints the table in docs/audit.md."""
+"""Audits of made-up runs whose truth is known. `python -m` prints the table in docs/results.md."""
 
 from dataclasses import dataclass
 from functools import cache
