@@ -13,7 +13,7 @@ from benchmarks.content.header import Header, SealedHeader, unknown_format
 from benchmarks.content.items import Item, Split
 from benchmarks.content.snapshot import Snapshot
 from benchmarks.exports.background import Progress
-from benchmarks.exports.v1 import card, layout, rows, tables, writing, xlsx
+from benchmarks.exports.v1 import card, layout, rows, writing, xlsx
 from benchmarks.exports.v2 import layout as layout_2
 from benchmarks.exports.v2 import rows as rows_2
 from benchmarks.exports.v2 import writing as writing_2
@@ -48,12 +48,19 @@ class Format(NamedTuple):
     vote_table: Callable[[Header, Split, Sequence[Item]], rows.ByColumn]
 
 
+def _same_parquet(first: Path, second: Path) -> bool:
+    # pyarrow takes much memory, and most processes never need it.
+    from benchmarks.exports.v1.tables import same_parquet
+
+    return same_parquet(first, second)
+
+
 FORMATS = {
     1: Format(
         layout,
         writing.write_tables,
         writing.documents,
-        {".parquet": tables.same_parquet, ".xlsx": xlsx.same_xlsx},
+        {".parquet": _same_parquet, ".xlsx": xlsx.same_xlsx},
         card.citation,
         rows.item_table,
         rows.vote_table,

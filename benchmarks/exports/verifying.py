@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pyarrow as pa
-
 from benchmarks.content.header import SealedHeader
 from benchmarks.content.items import Split
 from benchmarks.content.snapshot import Damaged, Snapshot
@@ -51,6 +49,8 @@ class Verified:
 
 def verify_export(folder: Path, expected_sha256: str | None = None) -> Verified:
     """The release in a folder, or a refusal that names each file at fault."""
+    import pyarrow as pa
+
     try:
         return _verify(folder, expected_sha256)
     except OSError as error:

@@ -115,6 +115,8 @@ def _web(host: str, port: str, processes: str) -> None:
 
 
 def _worker() -> None:
+    # Django's checks would load every page's code, and a worker serves no page.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     from celery.exceptions import SecurityWarning
     from kombu.transport.sqlalchemy import Transport
 

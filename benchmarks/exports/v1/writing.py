@@ -15,7 +15,6 @@ from benchmarks.exports.v1 import layout
 from benchmarks.exports.v1.card import card
 from benchmarks.exports.v1.croissant import croissant
 from benchmarks.exports.v1.rows import item_table, vote_table
-from benchmarks.exports.v1.tables import TableFiles, line_breaks, one_line
 from benchmarks.exports.v1.workbook import Workbook
 from benchmarks.exports.v1.xlsx import Book, NeedsZip64
 from clinquorum.core.errors import Refusal
@@ -47,6 +46,9 @@ def write_tables(
 def _write_tables(
     snapshot: Snapshot, split: Split, folder: Path, reached: Callable[[int], None], *, zip64: bool
 ) -> dict[str, str]:
+    # Here, so that a process which exports nothing never loads pyarrow.
+    from benchmarks.exports.v1.tables import TableFiles, line_breaks, one_line
+
     header, done = snapshot.sealed.header, 0
     summed: dict[Path, SummedFile] = {}
     (folder / layout.data(split, "xlsx")).parent.mkdir(exist_ok=True)

@@ -8,7 +8,7 @@ from benchmarks.content.header import Column, ColumnType, SealedHeader
 from benchmarks.content.items import Split
 from benchmarks.exports.v1 import croissant as first
 from benchmarks.exports.v2 import layout
-from benchmarks.exports.v2.tables import PASSAGE_PARTS
+from benchmarks.exports.v2.rows import PASSAGE_PARTS
 
 
 def croissant(sealed: SealedHeader, checksums: Mapping[str, str]) -> dict[str, Any]:

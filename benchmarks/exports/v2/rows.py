@@ -8,6 +8,7 @@ from benchmarks.content.items import Item, Split
 from benchmarks.exports.v1.rows import _CONVERSIONS, ByColumn
 
 NOT_APPLICABLE = "n/a"
+PASSAGE_PARTS = ("turn", "start", "end")
 Roots = Mapping[str, Any]
 
 

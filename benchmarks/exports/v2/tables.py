@@ -15,9 +15,8 @@ from benchmarks.content.header import Column, ColumnType
 from benchmarks.exports.background import Background, SummedFile
 from benchmarks.exports.v1.rows import ByColumn, for_spreadsheet, spelt, spreadsheet_columns
 from benchmarks.exports.v1.tables import _ARROW_TYPES, _csv_cell, one_line
-from benchmarks.exports.v2.rows import NOT_APPLICABLE
+from benchmarks.exports.v2.rows import NOT_APPLICABLE, PASSAGE_PARTS
 
-PASSAGE_PARTS = ("turn", "start", "end")
 _NESTED = {
     ColumnType.OPTIONS: pa.list_(pa.string()),
     ColumnType.QUOTES: pa.list_(pa.string()),

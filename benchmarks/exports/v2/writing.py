@@ -14,16 +14,16 @@ from benchmarks.exports.background import Background, Progress, SummedFile, chec
 from benchmarks.exports.v1 import layout as first_layout
 from benchmarks.exports.v1 import workbook
 from benchmarks.exports.v1 import writing as first
-from benchmarks.exports.v1.tables import line_breaks, one_line
 from benchmarks.exports.v1.xlsx import Book, NeedsZip64
 from benchmarks.exports.v2 import layout, rows
 from benchmarks.exports.v2.card import card
 from benchmarks.exports.v2.croissant import croissant
-from benchmarks.exports.v2.tables import TableFiles, flat_columns, flat_table
 
 
 class Workbook(workbook.Workbook):
     def __init__(self, book: Book, sealed: SealedHeader, split: Split) -> None:
+        from benchmarks.exports.v2.tables import flat_columns
+
         header = sealed.header
         flat = replace(
             header, columns=flat_columns(header.columns), vote_columns=flat_columns(header.vote_columns)
@@ -57,6 +57,10 @@ def write_tables(
 def _write_tables(
     snapshot: Snapshot, split: Split, folder: Path, reached: Callable[[int], None], *, zip64: bool
 ) -> dict[str, str]:
+    # Here, so that a process which exports nothing never loads pyarrow.
+    from benchmarks.exports.v1.tables import line_breaks, one_line
+    from benchmarks.exports.v2.tables import TableFiles, flat_table
+
     header, done = snapshot.sealed.header, 0
     summed: dict[Path, SummedFile] = {}
     tables = [

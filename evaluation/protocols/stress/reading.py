@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from evaluation.protocols.base import Unparsed
 from evaluation.protocols.candidates import Candidate
@@ -57,6 +55,10 @@ def steps_in(reasoning: str) -> list[str]:
 
 def matched(steps: Sequence[str], gold: Sequence[str]) -> int:
     """The most pairs that can be made, each step in at most one, where 2|a ∩ b| / (|a| + |b|) ≥ 0.6."""
+    # SciPy takes much memory, and only this test needs it.
+    from scipy import sparse
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
     theirs = [_words(step) for step in gold]
     close = [
         [bool(a) and 2 * len(a & b) * OF >= OVERLAP * (len(a) + len(b)) for b in theirs]

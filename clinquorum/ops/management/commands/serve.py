@@ -13,7 +13,6 @@ from clinquorum import data_folder
 from clinquorum.core import accounts, command, credentials, secret_key
 from clinquorum.core.address import remember
 from clinquorum.core.errors import Refusal
-from clinquorum.demo import seed
 from clinquorum.ops.processes import Child, in_service, keep_running, supervising
 
 WORKER_START_SECONDS = 15
@@ -88,6 +87,9 @@ class Command(command.Command):
     def welcome(self, url: str) -> str:
         lines = ["", f"ClinQuorum is at {url}/", ""]
         if settings.DEMO:
+            # It loads most of the product, which the supervisor would otherwise never need.
+            from clinquorum.demo import seed
+
             lines.append(
                 "This is the demo: its conversations are synthetic and its raters simulated. Sign in as"
             )
