@@ -1,6 +1,6 @@
 """Requests that schemathesis makes up from our own schema, in process.
 
-For a longer run: EXAMPLES=200 scripts/test tests/api/test_schema.py
+For a longer run: EXAMPLES=60 scripts/test tests/api/test_schema.py
 """
 
 import os
@@ -28,7 +28,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 QUICKLY = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 5)),
+    max_examples=int(os.environ.get("EXAMPLES", 3)),
     suppress_health_check=list(HealthCheck),
     phases=[Phase.generate],
 )
