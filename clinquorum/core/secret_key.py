@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 from clinquorum.core.errors import Refusal
 
 # In the cache's table, which a new installation may hold and still take a restore.
-ENTRY = "secret_key"
+TABLE, ENTRY = "core_cacheentry", "secret_key"
 # For data whose key was lost before any fingerprint was kept.
 UNKNOWN = "unknown"
 
@@ -18,7 +18,7 @@ def fingerprint(key: str) -> str:
 
 
 def remembered() -> str | None:
-    prepared = settings.CACHES["default"]["LOCATION"] in connection.introspection.table_names()
+    prepared = TABLE in connection.introspection.table_names()
     return cache.get(ENTRY) if prepared else None
 
 

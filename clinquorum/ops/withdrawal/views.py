@@ -24,8 +24,8 @@ class SureForm(forms.Form):
     sure = forms.BooleanField(label="I have read what stays, and know that this cannot be undone")
 
 
-class OwnForm(SureForm, ReauthenticateForm):
-    pass
+class OwnForm(ReauthenticateForm):
+    sure = SureForm.base_fields["sure"]
 
 
 class AdminForm(forms.Form):
@@ -37,7 +37,7 @@ def own_data(request: Request) -> HttpResponseBase:
     user = request.user
     if "download" in request.POST:
         return _copy(request, user)
-    form: SureForm | None = OwnForm(request.POST or None, user=user)
+    form: forms.Form | None = OwnForm(request.POST or None, user=user)
     if single_sign_on.without_password(request):
         form = SureForm(request.POST or None) if signin.just_signed_in(request) else None
     if form and form.is_valid():
