@@ -59,7 +59,7 @@ class ImportSerializer(ReportSerializer):
 
 
 class Records(OfAStudy):
-    """They go through the readers of files, so that a record means here what it would mean in one."""
+    # They go through the readers of files, so that a record means here what it would mean in one.
 
     def take(self, kind: ImportBatch.Kind, body: type[Input]) -> Response:
         study, given, upload = self.study, body.read(self.request.data), uuid.uuid4()

@@ -34,7 +34,7 @@ from clinquorum.core.roles import Permission
 
 
 class Freezing:
-    """The POST of `releases/`, whose list is open to researchers and staff."""
+    # The POST of `releases/`, whose list is open to researchers and staff.
 
     @extend_schema(
         summary="Freeze a study as a release. For admins",

@@ -43,7 +43,8 @@ class AlwaysJSON(DefaultContentNegotiation):
 
 
 class StrictView(PagedView):
-    """Its GET takes `parameters`, which also go to `extend_schema`. Anything else in a query is refused."""
+    # Its GET takes `parameters`, which also go to `extend_schema`. Anything else in a query is refused.
+    # A docstring here would describe every such route in the schema.
 
     parameters: Sequence[OpenApiParameter] = ()
     content_negotiation_class: Any = AlwaysJSON

@@ -67,7 +67,7 @@ class EndpointTestSerializer(serializers.Serializer[Any]):
 
 
 class Registering(APIView):
-    """The POST of `endpoints/`, whose list is open to staff."""
+    # The POST of `endpoints/`, whose list is open to staff.
 
     @extend_schema(
         summary="Register an endpoint. For admins",
