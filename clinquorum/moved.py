@@ -107,6 +107,7 @@ MOVES: dict[str, str] = {
     "clinquorum.core.files.toml:Table": "clinquorum.core.files.toml:TomlTable",
     "clinquorum.core.tables": "clinquorum.core.files.toml",
     "clinquorum.core.views.errors": "clinquorum.core.error_pages",
+    "clinquorum.data_folder": "clinquorum.core.data_folder",
     "clinquorum.ops.backups.layout:Table": "clinquorum.ops.backups.layout:SavedRows",
     "clinquorum.core.views.audit_log": "clinquorum.ops.audit_log.views",
     "evaluation.audits.agreement": "evaluation.results.audit.agreement",

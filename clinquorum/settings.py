@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from clinquorum import __version__, data_folder, environment
-from clinquorum.core import logs
+from clinquorum import __version__, environment
+from clinquorum.core import data_folder, logs
 from clinquorum.core.errors import Refusal
 
 # NumPy would spread a report over every core, which is no quicker and leaves none for clinicians.

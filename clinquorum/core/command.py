@@ -11,8 +11,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError, OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from clinquorum import data_folder
-from clinquorum.core import outages, secret_key, triggers
+from clinquorum.core import data_folder, outages, secret_key, triggers
 from clinquorum.core.errors import Refusal
 
 Result = dict[str, Any]

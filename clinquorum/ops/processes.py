@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from clinquorum import data_folder
+from clinquorum.core import data_folder
 
 STOP_SECONDS = 8
 RESTART_PAUSE_SECONDS = 2

@@ -20,8 +20,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from annotation.search import index
-from clinquorum import data_folder
-from clinquorum.core import triggers
+from clinquorum.core import data_folder, triggers
 from clinquorum.core.errors import Refusal
 from clinquorum.ops.backups import layout
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from django.conf import settings as live_settings
 
-from clinquorum import data_folder
+from clinquorum.core import data_folder
 from clinquorum.core.errors import Refusal
 from clinquorum.ops.backups import automatic, layout, restoring, writing
 from tests.support import instrument, make, releases

@@ -9,8 +9,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from clinquorum import data_folder
-from clinquorum.core import accounts, command, credentials, secret_key
+from clinquorum.core import accounts, command, credentials, data_folder, secret_key
 from clinquorum.core.address import remember
 from clinquorum.core.errors import Refusal
 from clinquorum.ops.processes import Child, in_service, keep_running, supervising
