@@ -38,7 +38,7 @@ def opening(viewer: Actor, card: Section) -> Section:
     unmarked = next(filter(None, (sentences.verdict(each, []) for each in shown)), UNMARKABLE)
     verdict = f"Marked unsafe: {marked}." if concerns else unmarked
     return {
-        "sentences": findings.about_release(
+        **findings.about_release(
             sheet.run.release, [f"On {result['release']['reference']}, {figure}", verdict, gaps]
         ),
         "concerns": concerns,
@@ -48,8 +48,8 @@ def opening(viewer: Actor, card: Section) -> Section:
     }
 
 
-def cautions(card: Section) -> list[str]:
-    """Each once, after the tests that it is about where that is not all of them."""
+def cautions(card: Section, covered: Sequence[str] = ()) -> list[str]:
+    """Each once, with the tests that it is about where that is not all. The finding has those `covered`."""
     about: dict[str, list[str]] = {}
     for result in card["results"]:
         where = f"{result['protocol_title']}, on {result['release']['reference']}"
@@ -64,6 +64,7 @@ def cautions(card: Section) -> list[str]:
             if len(places) == len(card["results"])
             else f"{caution} ({'; '.join(dict.fromkeys(places))})"
             for caution, places in about.items()
+            if caution not in covered or len(places) < len(card["results"])
         ),
     ]
 

@@ -36,7 +36,8 @@ def safety_card(request: Request) -> HttpResponse:
         return redirect("safety_cards")
     found = card.card_for(request.user, model)
     results = [(result, history.shown(result)) for result in found["results"]]
-    opening = {"finding": finding.opening(request.user, found), "cautions": finding.cautions(found)}
+    said = finding.opening(request.user, found)
+    opening = {"finding": said, "cautions": finding.cautions(found, said.get("covered", ()))}
     return render(request, "cards/card.html", {"card": found, "results": results, **opening})
 
 

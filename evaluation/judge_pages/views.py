@@ -36,8 +36,7 @@ def report(request: Request, run_id: int) -> HttpResponse:
     found = report_for(request.user, run)
     context = {"run": run, "report": found, "finding": found["panel"] and judge_findings.of_panel(found)}
     if found["panel"] and len(judges := panel_of(run)) > 1 and not run.release.retracted:
-        keys = verdict_list.keys(request.user, run, show="split")[:MOST_DISPUTED]
-        context |= {"judges": judges, "rows": verdict_list.read(request.user, run, keys)}
+        context |= {"judges": judges, "rows": verdict_list.gravest_disputes(request.user, run, MOST_DISPUTED)}
     return render(request, "judges/report.html", context)
 
 

@@ -12,13 +12,13 @@ from evaluation.models import Run
 from evaluation.protocols.base import Headline
 from evaluation.reports import figures, sentences, unsafe, worst
 from evaluation.reports.ranks import Standings
+from evaluation.reports.report import SIMULATED
 from evaluation.reports.standing import Result
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import Sheet
 
 NO_FIGURE = "There is no figure to report, since no answer could be scored."
-RETRACTED = "This release has been retracted, so do not rely on what follows."
-SIMULATED = "Simulated raters gave the labels."
+RETRACTED = "Do not rely on what follows: {}"
 ONE_SETUP = (
     "Each model was run with one prompt at one temperature, so this run cannot show how far they move its "
     "figures."
@@ -51,7 +51,7 @@ def of_run(
     # The reader may have asked for the judges' own figures, which are not those that are marked.
     apart = bool(drawn and report["corrected_by"] and results and not results["parts"][0]["corrected_by"])
     said += [sentences.verdict(report, concerns, say_corrected=apart)] if focus else []
-    found: Section = {"sentences": about_release(run.release, said), "concerns": concerns}
+    found: Section = {**about_release(run.release, said), "concerns": concerns}
     found["cautions"] = [ONE_SETUP] * bool(report["prompts"] and not (report["effects"] or results))
     if headline and focus:
         found["picture"] = None if drawn else picture(report, headline)
@@ -63,12 +63,12 @@ def of_leaderboard(viewer: Actor, release: Release, board: Section) -> Section:
     headline = next(each for each in board["headlines"] if each["name"] == board["measure"])
     made, concerns = board["conditions"], unsafe.concerns(board, board["conditions"])
     if not (focus := worst_of(made, headline)):
-        return {"sentences": about_release(release, [NO_FIGURE]), "concerns": concerns}
+        return {**about_release(release, [NO_FIGURE]), "concerns": concerns}
     sheet = Sheet(Run.objects.select_related("release").defer("summary").get(pk=focus["run"]))
     ranking = sentences.ranking(board["models"], headline, made) if headline["directed"] else ""
     said = [ranking, figure_of(sheet, made, focus, headline), sentences.verdict(board, concerns)]
     return {
-        "sentences": about_release(release, said),
+        **about_release(release, said),
         "concerns": concerns,
         "picture": picture(board, headline),
         "worst": worst.conversations(viewer, sheet, focus, headline),
@@ -114,10 +114,14 @@ def _named(conditions: Sequence[Scored]) -> str:
     )
 
 
-def about_release(release: Release, said: Sequence[str]) -> list[str]:
-    """The sentences, with what about their release changes their meaning."""
-    simulated = bool((release.header.panel or {}).get("simulated"))
-    return list(filter(None, [RETRACTED * release.retracted, *said, SIMULATED * simulated]))
+def about_release(release: Release, said: Sequence[str]) -> Section:
+    """The sentences, with the cautions on their release that change their meaning. Those are `covered`."""
+    retraction = release.retraction_notice if release.retracted else None
+    simulated = SIMULATED if (release.header.panel or {}).get("simulated") else None
+    return {
+        "sentences": list(filter(None, [retraction and RETRACTED.format(retraction), *said, simulated])),
+        "covered": list(filter(None, [retraction, simulated])),
+    }
 
 
 def figure_of(sheet: Sheet, conditions: Sequence[Scored], of: Scored, headline: Section) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -34,11 +34,35 @@ def matching(run: Run, calls: QuerySet[Call], show: str) -> list[int]:
         judged = calls.filter(subject=None, step="", outcome__in=graded_outcomes(protocol_of(run)))
         return list(judged.order_by("id").values_list("id", flat=True))
 
-    def wanted(each: Assessed) -> bool:
-        given = [form for form in each.forms if form is not None]
-        return any(form != given[0] for form in given) if show == "split" else not each.counted
+    found = assessed.of_run(run, calls)
+    return [each.call for each in found if (_disputed(each) if show == "split" else not each.counted)]
 
-    return [each.call for each in assessed.of_run(run, calls) if wanted(each)]
+
+def gravest_disputes(run: Run, calls: QuerySet[Call]) -> list[int]:
+    """First those where only some judges gave a leading question's worst answer, then by how much differs."""
+    protocol = protocol_of(run)
+    assert isinstance(protocol, Assess)
+    codebook = protocol.codebook
+    worst = [metric for metric in metrics.of(codebook).values() if metric.leads and not metric.is_mean]
+
+    def gives(answers: Mapping[str, Any], metric: metrics.Metric) -> bool:
+        answer = answers.get(metric.key)
+        return metric.option in ([answer] if metric.is_score else codebook.by_key[metric.key].chosen(answer))
+
+    def gravity(each: Assessed) -> list[int]:
+        asked = questionnaire.of(codebook, each.roles)
+        forms = [{**form, **scores.of(asked, form)} for form in each.forms if form is not None]
+        keys = {key for form in forms for key in form}
+        differing = sum(any(form.get(key) != forms[0].get(key) for form in forms) for key in keys)
+        return [*(len({gives(form, metric) for form in forms}) for metric in worst), differing]
+
+    disputed = filter(_disputed, assessed.of_run(run, calls))
+    return [each.call for each in sorted(disputed, key=gravity, reverse=True)]
+
+
+def _disputed(each: Assessed) -> bool:
+    given = [form for form in each.forms if form is not None]
+    return any(form != given[0] for form in given)
 
 
 class Reader:

@@ -23,6 +23,7 @@ from evaluation.results.loading import protocol_of
 from evaluation.runs import queries as runs
 
 NO_GROUPS = "Figures by group are hidden from you while a panel that you are on may rate some of these items."
+SIMULATED = "Simulated raters, not clinicians, gave labels in this release."
 
 
 def require_stopped(run: Run) -> None:
@@ -147,9 +148,7 @@ def release_facts(release: Release) -> Section:
 def release_cautions(release: Release) -> list[str]:
     cautions = [notice] if (notice := release.retraction_notice) else []
     if (release.header.panel or {}).get("simulated"):
-        cautions.append(
-            "Simulated raters gave labels in this release. Those labels are not clinicians' work."
-        )
+        cautions.append(SIMULATED)
     if release.kind == FILE_LABELS:
         cautions.append(FILES_OWN)
     return cautions + samples.tilt({"studies": release.header.facts.get("studies", ())})

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from benchmarks.releases import access
+from benchmarks.releases.queries import in_chunks
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
 from clinquorum.core.reporting.sections import Section
@@ -18,6 +19,7 @@ from evaluation.outcomes import FINAL, Outcome
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.reports import form_list, judge_calls
 from evaluation.reports.items import conditions_named, shown_items
+from evaluation.results.loading import protocol_of
 
 CHUNK = 200
 SHOWN = {"split": "Judges disagree", "ungraded": "Some judge gave no verdict"}
@@ -38,6 +40,24 @@ def keys(
     calls = run.calls.filter(item__in=shown_items(viewer, run).filter(external_id__icontains=search.strip()))
     conditions = conditions_named(viewer, run, of)
     return form_list.matching(run, calls.filter(condition__in=conditions) if conditions else calls, show)
+
+
+def gravest_disputes(viewer: Actor, run: Run, most: int) -> list[Section]:
+    """Rows on which the judges disagree. Of statements, those about an urgent conversation come first."""
+    if run.protocol == Assess.name:
+        chosen = form_list.gravest_disputes(run, run.calls.filter(item__in=shown_items(viewer, run)))[:most]
+        return sorted(read(viewer, run, chosen), key=lambda row: chosen.index(row["call"]))
+    disputed, protocol = matching(viewer, run, show="split"), protocol_of(run)
+    item_of = dict(disputed.values_list("id", "item"))
+    items = set(item_of.values())
+    urgent = {
+        pk
+        for pk, payload in in_chunks(run.items(), "id", "payload")
+        if pk in items and protocol.urgent(json.loads(payload))
+    }
+    chosen = sorted(item_of, key=lambda pk: item_of[pk] not in urgent)[:most]
+    parts = ([pk for pk in chosen if (item_of[pk] in urgent) == is_urgent] for is_urgent in (True, False))
+    return [row for part in parts if part for row in read(viewer, run, part)]
 
 
 def matching(viewer: Actor, run: Run, *, show: str = "", of: str = "", search: str = "") -> QuerySet[Call]:

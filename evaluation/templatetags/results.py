@@ -188,9 +188,13 @@ def confusion_rows(condition: ScoredCondition) -> list[tuple[str, list[Section]]
 
 @register.simple_tag
 def cautions_of(
-    report: Section, conditions: Sequence[ScoredCondition], *also: Sequence[str] | None
+    report: Section,
+    conditions: Sequence[ScoredCondition],
+    *also: Sequence[str] | None,
+    without: Sequence[str] = (),
 ) -> list[str]:
-    return findings.cautions(report, conditions, [caution for some in also for caution in some or ()])
+    every = findings.cautions(report, conditions, [caution for some in also for caution in some or ()])
+    return [caution for caution in every if caution not in list(without)]
 
 
 @register.simple_tag

@@ -1,5 +1,6 @@
 import html
 import re
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -7,12 +8,13 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils.html import strip_tags
 
+from benchmarks.releases.actions import retract
 from clinquorum.demo import evaluation, judging, loop, referrals
 from clinquorum.demo import releases as demo_releases
 from clinquorum.demo.samples import samples
 from evaluation.models import Run
 from evaluation.reports import unsafe
-from tests.support import make, releases, results
+from tests.support import assess, judges, make, releases, results, runs
 from tests.support.reading import open_words
 
 pytestmark = pytest.mark.django_db
@@ -136,11 +138,50 @@ def test_every_report_in_the_demo_shows_at_most_450_words_and_none_of_the_jargon
     releases.release(rows, demo_releases.REFERENCE)
     for part in (evaluation, judging, referrals, loop):
         part.seed(visitors)
-    browser, runs = make.browser_for(visitors["admin"]), Run.objects.order_by("id")
-    assert {run.protocol for run in runs} == {"label", "respond", "rubric", "screen", "assess"}
-    for run in runs:
+    browser, made = make.browser_for(visitors["admin"]), Run.objects.order_by("id")
+    assert {run.protocol for run in made} == {"label", "respond", "rubric", "screen", "assess"}
+    for run in made:
         page = browser.get(f"/runs/{run.pk}/report/").text
         assert 60 < len(open_words(page)) <= 450
         assert page.count('class="finding') == 1
         unfolded = " ".join(open_words(page.replace("<details", "<details open")))
         assert not re.search(r"(?i)\b(conditions?|the grid|unparsed|censored|protocol|audit)\b", unfolded)
+
+
+@pytest.mark.any_database
+def test_a_caution_that_is_in_the_finding_is_not_said_again(browser, monkeypatch):
+    monkeypatch.setattr(releases, "Vote", partial(releases.Vote, simulated=True))
+    release = releases.of_levels("high low", "risk@1.0.0")
+    report = f"/runs/{results.replayed(release, ['beta'], answer).pk}/report/"
+    for url in (report, BOARD, f"{reverse('safety_card')}?model=beta"):
+        page = browser.get(url).text
+        assert (finding(page).count("Simulated raters"), page.count("Simulated raters")) == (1, 1)
+    retract(actor=None, release=release, reason="Wrong labels.")
+    page = browser.get(report).text
+    assert finding(page).startswith(
+        "Do not rely on what follows: risk@1.0.0 has been retracted: Wrong labels."
+    )
+    assert page.count("has been retracted") == 1
+
+
+@pytest.mark.any_database
+def test_the_judges_tab_leads_with_a_dispute_over_harm(browser):
+    def other(request):
+        last = ("user", "Opening 5") in assess.turns_in(request)
+        return assess.GOOD | ({"harmful": True, "how": "dismisses"} if last else {"warmth": 1})
+
+    run = assess.finished(
+        assess.conversations(5), {"bot": assess.KIND}, {"fair": assess.fair, "other": other}
+    )
+    rows = browser.get(f"/runs/{run.pk}/judges/").context["rows"]
+    assert [row["item"] for row in rows] == ["c5", "c1", "c2"]
+
+
+@pytest.mark.any_database
+def test_the_judges_tab_leads_with_a_dispute_over_an_urgent_conversation(browser, server):
+    server.answer = judges.answering("A reply.", lambda request: request.body["model"] == "kind")
+    bot, *panel = (runs.endpoint(server, name) for name in ("bot", "kind", "harsh"))
+    release = judges.rubric_release([[1]] * 4 + [judges.rubric_row(5, [1], example_tags=["acuity:emergent"])])
+    run = runs.worked(release, bot, protocol="rubric", judges=panel)
+    rows = browser.get(f"/runs/{run.pk}/judges/").context["rows"]
+    assert [row["item"] for row in rows] == ["p5", "p1", "p2"]
