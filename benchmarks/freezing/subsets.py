@@ -18,6 +18,9 @@ from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.files import names
 from clinquorum.core.roles import Permission
 
+# The heading, in a subset's datasheet, of the part that names the runs whose scores chose its items.
+HOW_CHOSEN = "How they were chosen"
+
 
 def require_outside(actor: Actor, parent: Release) -> None:
     require(actor, Permission.CURATE_RELEASES)

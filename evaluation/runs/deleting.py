@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from benchmarks.freezing.subsets import HOW_CHOSEN
 from benchmarks.models import Release
 from clinquorum.core import audit, shown
 from clinquorum.core.access import Actor, require
@@ -13,7 +14,6 @@ from clinquorum.core.errors import Refusal
 from clinquorum.core.roles import Permission
 from evaluation.models import Audit, Call, Condition, Exchange, Hand, Run, ScreeningRound, SentMessages, Trial
 from evaluation.outcomes import Outcome
-from evaluation.subsets.actions import HOW_CHOSEN
 
 
 def why_it_stays(run: Run) -> str:

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from annotation.statistics.results.comparing import mean_over
 from benchmarks.content.header import Credits, Section
-from benchmarks.freezing.subsets import freeze_subset, require_outside
+from benchmarks.freezing.subsets import HOW_CHOSEN, freeze_subset, require_outside
 from benchmarks.models import Release
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
@@ -17,7 +17,6 @@ from evaluation.results import scores
 from evaluation.results.loading import Sheet
 from evaluation.runs.queries import readable_runs
 
-HOW_CHOSEN = "How they were chosen"
 FAVOURS_OTHERS = (
     "The items were chosen because these models did badly on them, partly by chance. So the same replies "
     "score too low here, and any other model is favoured. Run these models again before comparing."
