@@ -1,7 +1,9 @@
-"""From each released version: a backup of its demo, what it read from that, and its public names.
+"""From each released version: a backup, what it read from that, its exports' digests and its public names.
 
-They are never changed. To add one, run `python -m tests.stored NAME`.
+Once released they are never changed. To add one, run `python -m tests.stored NAME`.
 """
+
+from tests.support.installation import ROOT
 
 # Run in an installation's shell. It uses commands alone, whose output later versions may only add to.
 READ = """
@@ -27,11 +29,22 @@ def run(pk):
     conditions = command("run_evaluation", "--status", pk)["conditions"]
     return [[c["model"], c["prompt"], c["calls"]["ok"], bool(c["metrics"])] for c in conditions]
 
-print(json.dumps({
+found = {
     "studies": {each.slug: study(each.slug) for each in Study.objects.all()},
     "releases": {each.reference: release(each.reference) for each in Release.objects.filter(retraction=None)},
     "runs": {each.pk: run(each.pk) for each in Run.objects.all()},
     "differences": command("check_integrity")["differences"],
-}, indent=1, sort_keys=True))
+}
 """
+READ_KINDS = "from tests.stored import kinds; found['kinds'] = kinds.read()\n"
+PRINT = "print(json.dumps(found, indent=1, sort_keys=True))"
 SECRET_KEY = "for the stored backups only"
+
+
+def shell(installation, script):
+    installation.env.update(
+        CLINQUORUM_SECRET_KEY=SECRET_KEY, CLINQUORUM_ALLOWED_HOSTS="testserver", PYTHONPATH=str(ROOT)
+    )
+    done = installation.run("shell", "-v0", "-c", script)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -25,9 +25,9 @@ LICENCES = (
 )
 
 
-def stored():
-    """Each release of the stored backup."""
-    with zipfile.ZipFile(HERE / "0.1.0.zip") as backup:
+def stored(path=HERE / "0.1.0.zip", with_private=False):
+    """Each release of a stored backup."""
+    with zipfile.ZipFile(path) as backup:
         tables = json.loads(backup.read("manifest.json"))["tables"]
 
         def rows(name):
@@ -41,12 +41,16 @@ def stored():
     text_of = {row["item_id"]: row["content"] for row in texts}
     for release in releases:
         sealed = SealedHeader.read(release["content"])
-        own = [
-            SealedItem(row["external_id"], row["payload"], text_of[row["id"]], row["text_sha256"])
-            for row in items
-            if row["release_id"] == release["id"]
-        ]
-        yield sealed.header.reference, Snapshot(sealed, {Split.PUBLIC: own}.get)
+        own = {
+            split: [
+                SealedItem(row["external_id"], row["payload"], text_of[row["id"]], row["text_sha256"])
+                for row in items
+                if (row["release_id"], row["split"]) == (release["id"], split)
+            ]
+            for split in Split
+        }
+        salt = release["private_salt"] if with_private else None
+        yield sealed.header.reference, Snapshot(sealed, own.get, salt)
 
 
 def unusual(folder):

@@ -6,6 +6,7 @@ import inspect
 import pkgutil
 import re
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import get_commands, load_command_class
 from django.urls import get_resolver
 
@@ -38,7 +39,12 @@ def functions_and_classes():
         for found in pkgutil.walk_packages(importlib.import_module(app).__path__, f"{app}."):
             if re.search(r"\.(migrations|__main__|wsgi)\b", found.name):
                 continue
-            for name, thing in vars(importlib.import_module(found.name)).items():
+            try:
+                module = importlib.import_module(found.name)
+            except ImproperlyConfigured:
+                # It loads only with single sign-on set up.
+                continue
+            for name, thing in vars(module).items():
                 public = callable(thing) and not name.startswith("_")
                 if public and getattr(thing, "__module__", None) == found.name:
                     yield _line(f"{found.name}:{name}", thing)

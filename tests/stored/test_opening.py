@@ -3,23 +3,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.stored import READ, SECRET_KEY
-from tests.support.installation import ROOT
+from tests.stored import PRINT, READ, READ_KINDS, SECRET_KEY, shell
 
 STRAY_ASSIGNMENTS = """
 from django.db.models import F
 from annotation.models import Assignment
-print(Assignment.objects.exists(), Assignment.objects.exclude(study=F("item__study")).count())
+assert Assignment.objects.exists() and not Assignment.objects.exclude(study=F("item__study")).exists()
 """
 
 
-@pytest.mark.parametrize("name", ["0.1.0"])
-def test_what_a_released_version_stored_on_sqlite_opens_whole_on_this_database(installation, name):
+@pytest.mark.parametrize(("name", "more"), [("0.1.0", ""), ("assess", READ_KINDS)], ids=["0.1.0", "assess"])
+def test_what_a_released_version_stored_on_sqlite_opens_whole_on_this_database(installation, name, more):
     backup = Path(__file__).with_name(f"{name}.zip")
-    installation.env.update(CLINQUORUM_SECRET_KEY=SECRET_KEY, PYTHONPATH=str(ROOT))
+    installation.env["CLINQUORUM_SECRET_KEY"] = SECRET_KEY
     installation.json("restore", backup)
-    read = installation.run("shell", "-v0", "-c", READ)
-    assert read.returncode == 0, read.stderr
-    assert json.loads(read.stdout) == json.loads(backup.with_suffix(".json").read_text())
-    strays = installation.run("shell", "-v0", "-c", STRAY_ASSIGNMENTS)
-    assert strays.stdout.split() == ["True", "0"], strays.stderr
+    read = shell(installation, STRAY_ASSIGNMENTS + READ + more + PRINT)
+    assert json.loads(read) == json.loads(backup.with_suffix(".json").read_text())
