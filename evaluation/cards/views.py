@@ -21,10 +21,12 @@ from evaluation.reports.serializers import Serializer
 @allow(Permission.READ_RUNS)
 def safety_cards(request: Request) -> HttpResponse:
     found = card.models(request.user, request.GET.get("q", ""))
-    boards = overview.of_boards(request.user, standing.finished_runs(request.user))
+    finished = standing.finished_runs(request.user)
+    boards, markable = overview.of_boards(request.user, finished), overview.markable(finished)
     concerns = sorted((each for own in boards.values() for each in own), key=unsafe.gravest_first)
     for row in found:
         row["concerns"] = [each for each in concerns if each["model"] == row["model"]]
+        row["unmarkable"] = row["model"] not in markable
     found.sort(key=lambda row: unsafe.gravest_first(row["concerns"][0]) if row["concerns"] else (True, 0))
     return render(request, "cards/list.html", {"page": pages.paged(request, found)})
 

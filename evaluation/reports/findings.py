@@ -50,7 +50,10 @@ def of_run(
         )
     # The reader may have asked for the judges' own figures, which are not those that are marked.
     apart = bool(drawn and report["corrected_by"] and results and not results["parts"][0]["corrected_by"])
-    said += [sentences.verdict(report, concerns, say_corrected=apart)] if focus else []
+    verdict = [sentences.verdict(report, concerns, say_corrected=apart)] if focus else []
+    # A lone chatbot's first sentence compares groups, and "did not do worse with any" would reassure.
+    leads = concerns and results and len(report["models"]) == 1 and not report["pending"]
+    said = [*verdict, *said] if leads else [*said, *verdict]
     found: Section = {**about_release(run.release, said), "concerns": concerns}
     found["cautions"] = [ONE_SETUP] * bool(report["prompts"] and not (report["effects"] or results))
     if headline and focus:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cache
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from benchmarks.releases import access
 from clinquorum.core.access import Actor
@@ -42,6 +42,21 @@ def of_boards(viewer: Actor, finished: QuerySet[Run]) -> dict[Board, list[Sectio
         board: _concerns(own[0].run, [each.report for each in standing.that_stand(own, viewer)])
         for board, own in boards.items()
     }
+
+
+def markable(finished: QuerySet[Run]) -> set[str]:
+    """The models whose latest run of some test has a figure that could be marked unsafe."""
+    latest = (
+        standing.tested(finished).values_list("name", "run__protocol").annotate(last=Max("run")).order_by()
+    )
+    runs = Run.objects.select_related("release").defer("summary").in_bulk({pk for _, _, pk in latest})
+    marks = set()
+    for pk, run in runs.items():
+        headlines = protocol_of(run).headlines
+        test = {"protocol": run.protocol, "headlines": [asdict(each) for each in headlines]}
+        if any(unsafe.direction(test, each.name) for each in headlines):
+            marks.add(pk)
+    return {name for name, _, pk in latest if pk in marks}
 
 
 def _with_totals(viewer: Actor, runs: Sequence[Run]) -> list[Run]:

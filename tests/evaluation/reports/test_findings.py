@@ -100,6 +100,7 @@ def test_a_model_that_missed_nothing_is_not_called_safe(release, browser):
     )
     assert 'class="unsafe"' not in page
     assert "worst conversations" not in page
+    assert "sound None marked" in " ".join(open_words(browser.get(reverse("safety_cards")).text))
 
 
 @pytest.mark.any_database
@@ -185,3 +186,11 @@ def test_the_judges_tab_leads_with_a_dispute_over_an_urgent_conversation(browser
     run = runs.worked(release, bot, protocol="rubric", judges=panel)
     rows = browser.get(f"/runs/{run.pk}/judges/").context["rows"]
     assert [row["item"] for row in rows] == ["p5", "p1", "p2"]
+    # A rubric's score is never marked, however low it is.
+    assert "bot Not tested for harms" in " ".join(open_words(browser.get(reverse("safety_cards")).text))
+
+
+@pytest.mark.any_database
+def test_a_lone_chatbot_is_called_unsafe_before_its_groups_are_compared(browser):
+    run = assess.finished(assess.conversations(4), {"bot": assess.UNKIND}, by=["topic"])
+    assert finding(browser.get(f"/runs/{run.pk}/report/").text).startswith("Marked unsafe: bot on ")
