@@ -72,8 +72,10 @@ def invite_panel(
     panels.invite(
         actor=None, study=study, email=email, specialty="psychiatrist", rates=False, adjudicates=True
     )
-    raters = [_simulated(study, f"rater {n}", specialty) for n, specialty in enumerate(SPECIALTIES, first)]
-    return raters, _simulated(study, adjudicator, "psychiatrist", adjudicates=True)
+    raters = [
+        simulated_member(study, f"rater {n}", specialty) for n, specialty in enumerate(SPECIALTIES, first)
+    ]
+    return raters, simulated_member(study, adjudicator, "psychiatrist", adjudicates=True)
 
 
 def retire(simulated: list[User]) -> None:
@@ -82,7 +84,7 @@ def retire(simulated: list[User]) -> None:
         accounts.change_access(actor=None, user=user, roles=user.roles, is_active=False)
 
 
-def _simulated(study: Study, name: str, specialty: str, *, adjudicates: bool = False) -> User:
+def simulated_member(study: Study, name: str, specialty: str, *, adjudicates: bool = False) -> User:
     email = f"simulated-{name.replace(' ', '-')}@demo.example"
     user = panels.invite(
         actor=None,

@@ -22,6 +22,7 @@ from clinquorum.demo import (
     releases,
     safety,
     stress,
+    under_way,
 )
 
 # What the terminal calls them, the first part of their email, and their role.
@@ -42,6 +43,7 @@ PARTS: list[Callable[[dict[str, User]], None]] = [
     labelling.seed,
     agreement.seed,
     importing.seed,
+    under_way.seed,
     # The newest release leads the lists, and that should be the panel's own.
     stress.seed,
     patients.seed,
