@@ -11,7 +11,6 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from benchmarks.releases import holds
-from clinquorum.core import writes
 from clinquorum.core.compiled import compiled
 from evaluation.engine.attempts import Attempt
 from evaluation.models import Call, Endpoint, Place, Run
@@ -96,7 +95,7 @@ def claim(run: Run, endpoint: Endpoint, waiting: Sequence[Attempt]) -> list[tupl
         call.attempts, call.due_at, call.reserved = call.attempts + 1, now + LEASE, each
         call.reached = keeps_history
         attempt.address_to(endpoint)
-    writes.update([attempt.call for attempt in chosen], ["attempts", "due_at", "reserved", "reached"])
+    _rows(chosen).update(attempts=F("attempts") + 1, due_at=now + LEASE, reserved=each, reached=keeps_history)
     return list(zip(chosen, times, strict=False))
 
 
