@@ -3,10 +3,13 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from filelock import FileLock, Timeout
 
 from annotation import blinding
 from annotation.codebooks.schema import field_in
@@ -42,14 +45,14 @@ def draw(
     stamp: str | None = None,
 ) -> int:
     """Of the items that no one has begun, all but a sample go after it. Gives how many those are."""
-    _check(actor, study, stamp)
-    pool = not_begun(study).filter(batch=batch) if batch else not_begun(study)
-    order, held = _in_order(study, pool, seed, field)
-    if size >= len(order):
-        raise Invalid({"size": f"There are {len(order):,} items to draw from. A sample must be smaller."})
-    rest = [*order[size:], *held]
-    audit.record(actor, "study.sample_drawn", study, size=size, seed=seed, rest=len(rest))
-    return _move(rest, AFTER_SAMPLE)
+    with _alone(actor, study, stamp):
+        pool = not_begun(study).filter(batch=batch) if batch else not_begun(study)
+        order, held = _in_order(study, pool, seed, field)
+        if size >= len(order):
+            raise Invalid({"size": f"There are {len(order):,} items to draw from. A sample must be smaller."})
+        rest = [*order[size:], *held]
+        audit.record(actor, "study.sample_drawn", study, size=size, seed=seed, rest=len(rest))
+        return _move(rest, AFTER_SAMPLE)
 
 
 def let_in(
@@ -62,13 +65,15 @@ def let_in(
     stamp: str | None = None,
 ) -> int:
     """A further sample of the rest, or without `size` all of it. Gives how many came in."""
-    _check(actor, study, stamp)
-    rest = study.items.after_sample()
-    ids = _in_order(study, rest, seed, field)[0][:size] if size else list(rest.values_list("id", flat=True))
-    if not ids:
-        raise Refusal("No item waits to be let in.")
-    audit.record(actor, "study.let_in", study, size=len(ids), seed=seed)
-    return _move(ids, FIRST)
+    with _alone(actor, study, stamp):
+        rest = study.items.after_sample()
+        ids = (
+            _in_order(study, rest, seed, field)[0][:size] if size else list(rest.values_list("id", flat=True))
+        )
+        if not ids:
+            raise Refusal("No item waits to be let in.")
+        audit.record(actor, "study.let_in", study, size=len(ids), seed=seed)
+        return _move(ids, FIRST)
 
 
 @transaction.atomic
@@ -79,10 +84,18 @@ def set_rest_follows(*, actor: Actor, study: Study, follows: bool) -> None:
         audit.record(actor, "study.rest_follows", study, follows=follows)
 
 
-def _check(actor: Actor, study: Study, stamp: str | None) -> None:
+@contextmanager
+def _alone(actor: Actor, study: Study, stamp: str | None) -> Iterator[None]:
+    """Items move in many transactions, and two draws at once would leave only what both had drawn."""
     require(actor, Permission.MANAGE_STUDIES)
     study.require_unclosed()
-    shown.require(stamp, facts(study))
+    try:
+        held = FileLock(settings.DATA_DIR / "locks" / f"sample-{study.pk}").acquire(blocking=False)
+    except Timeout:
+        raise Refusal("Nothing was done, because this study's sample is being changed right now.") from None
+    with held:
+        shown.require(stamp, facts(study))
+        yield
 
 
 def _in_order(study: Study, pool: QuerySet[Item], seed: int, field: str) -> tuple[list[int], list[int]]:

@@ -1,8 +1,11 @@
 import hashlib
 from collections import Counter
 
+import pytest
+
 from annotation.items import sampling
 from annotation.queue import leases
+from clinquorum.core.errors import Refusal
 from tests.support import make
 
 
@@ -38,6 +41,22 @@ def test_the_sample_comes_first_for_everyone_and_the_rest_waits_or_follows(admin
     assert set(in_queue(study)) == {*sample, others[2]}
     browser.post(url, {"do": "all"})
     assert len(in_queue(study)) == 7
+    assert "No item waits" in browser.post(url, {"do": "more", "more-size": 1, "more-seed": 5}).text
+
+
+def test_a_second_draw_is_refused_while_the_first_is_under_way(admin, study, monkeypatch):
+    make.items(study, 8)
+    move = sampling._move
+
+    def meanwhile(ids, part):
+        monkeypatch.setattr(sampling, "_move", move)
+        with pytest.raises(Refusal, match="being changed right now"):
+            sampling.draw(actor=admin, study=study, size=3, seed=2)
+        return move(ids, part)
+
+    monkeypatch.setattr(sampling, "_move", meanwhile)
+    sampling.draw(actor=admin, study=study, size=3, seed=1)
+    assert len(in_queue(study)) == 3
 
 
 def test_a_balanced_sample_takes_equally_many_while_they_last(study):
