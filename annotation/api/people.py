@@ -152,7 +152,8 @@ class Panel(OfAStudy):
 
     @extend_schema(
         summary="Put someone on a panel, making their account if they have none",
-        description="A token for one study gets a `link` only for an account that this request made.",
+        description="For someone already on the panel, it stores the specialty given. "
+        "A token for one study gets a `link` only for an account that this request made.",
         request=NewMemberSerializer,
         responses={201: InvitedMemberSerializer},
     )

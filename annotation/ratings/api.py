@@ -97,7 +97,7 @@ class NextSeat(APIView):
     permission = Permission.RATE
 
     @extend_schema(
-        summary="Take a blind seat",
+        summary="Take an item to rate blind",
         request=None,
         responses={
             200: SeatSerializer,

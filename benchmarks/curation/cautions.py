@@ -78,6 +78,15 @@ def uneven_split(selection: Selection, fraction: float) -> list[Caution]:
     ]
 
 
+def idle_keys(selection: Selection) -> list[Caution]:
+    """A misspelt key would put one patient on both sides, in silence."""
+    return [
+        Caution(f"No item has the field “{key}”, so it keeps no items together. Check its spelling.")
+        for key in selection.group_keys
+        if selection.private and not any(key in candidate.metadata for candidate in selection.items)
+    ]
+
+
 def parted(selection: Selection) -> list[Caution]:
     """Only a side that was not drawn can part a group."""
     if not selection.fixed:

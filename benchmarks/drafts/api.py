@@ -1,6 +1,6 @@
 """Drafts, and freezing a release, for programs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -51,6 +51,8 @@ class Freezing:
         draft = actions.create_draft(actor=actor, studies=_studies("study", given["study"].split(",")))
         recipe = {name: given[name] for name in ("splits", "private", "seed") if name in given}
         try:
+            if keys := given.get("group_by"):
+                _check_known("group_by", keys, _metadata_keys(Curation(actor, Plan.of(draft))))
             actions.change_recipe(actor=actor, draft=draft, group_keys=given.get("group_by"), **recipe)
             return _freeze(actor, draft, given)
         except Refusal:
@@ -216,14 +218,21 @@ def _check_recipe(curation: Curation, given: dict[str, Any]) -> None:
     if any(rule["facet"] == TEXT and "" in rule["values"] for rule in given.get("filters", ())):
         raise Invalid({"filters": "Give the words to look for."})
     known, values = _facets(curation), facets.of_codebook(curation.source.codebook)
-    keys = {key for candidate in curation.visible.values() for key in candidate.metadata}
-    checks = [("strata", given.get("strata", ()), known), ("group_keys", given.get("group_keys") or (), keys)]
+    _check_known("strata", given.get("strata", ()), known)
+    _check_known("group_keys", given.get("group_keys") or (), _metadata_keys(curation))
     for rule in given.get("filters", ()):
-        checks += [("filters", [rule["facet"]], [*known, TEXT])]
-        checks += [("filters", rule["values"], values.get(rule["facet"]) or rule["values"])]
-    for field, names, offered in checks:
-        if unknown := [name for name in names if name not in offered]:
-            raise Invalid({field: f"“{unknown[0]}” is not known. Use: {', '.join(sorted(offered))}."})
+        _check_known("filters", [rule["facet"]], [*known, TEXT])
+        _check_known("filters", rule["values"], values.get(rule["facet"]) or rule["values"])
+
+
+def _metadata_keys(curation: Curation) -> set[str]:
+    return {key for candidate in curation.visible.values() for key in candidate.metadata}
+
+
+def _check_known(field: str, names: Sequence[str], offered: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in offered]:
+        advice = f"Use: {', '.join(sorted(offered))}." if offered else "These items offer none."
+        raise Invalid({field: f"“{unknown[0]}” is not known. {advice}"})
 
 
 def _today(curation: Curation) -> dict[str, Any]:

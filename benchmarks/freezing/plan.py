@@ -190,6 +190,7 @@ class Curation:
             return []
         found = cautions.too_few_urgent(selection) if self.source.codebook.level else []
         found += cautions.uneven_split(selection, self.plan.recipe.private) + cautions.repeats(selection)
+        found += cautions.idle_keys(selection)
         for source in dict.fromkeys(
             s["drawn_from"]["sha256"] for s in self.source.describe() if "drawn_from" in s
         ):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, parsers, permissions, serializers
 from rest_framework.request import Request
@@ -68,9 +69,9 @@ def _study_slug(request: Request, view: Any) -> str:
 
 class BoundedJSONParser(parsers.JSONParser):
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        if int(parser_context["request"].META["CONTENT_LENGTH"]) > most:
-            raise exceptions.ParseError(f"The request is too large. JSON can have {most:,} bytes.")
+        # Later versions of REST framework raise this before they call a parser.
+        if int(parser_context["request"].META["CONTENT_LENGTH"]) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise RequestDataTooBig
         try:
             return super().parse(stream, media_type, parser_context)
         except RecursionError:
@@ -118,6 +119,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     # That module loads this one, through the settings.
     from rest_framework.views import exception_handler
 
+    if isinstance(error, RequestDataTooBig):
+        most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        error = exceptions.ParseError(f"The request is too large. Files aside, it can have {most:,} bytes.")
     if isinstance(error, Invalid):
         return Response({"detail": "Some of the input is not valid.", "errors": error.errors}, status=400)
     if isinstance(error, Refusal):

@@ -68,6 +68,7 @@ def test_a_study_is_made_changed_paused_and_read_as_the_command_reads_it(api, ad
     settings = api("PATCH", "studies/a/", {"title": "Anew", "daily_cap": None})["settings"]
     assert (settings["title"], settings["daily_cap"]) == ("Anew", None)
     api("PATCH", "studies/a/", {"codebook": "relevance"}, status=400)
+    assert "2,621,440 bytes" in api("PATCH", "studies/a/", {"policy": "x" * 3_000_000}, status=400)["detail"]
     api("POST", "studies/a/state/", {"to": "paused"})
     assert [api("GET", f"studies/?state={state}")["count"] for state in ("open", "paused")] == [0, 1]
 
@@ -175,6 +176,8 @@ def test_a_release_is_frozen_at_once_or_from_a_curated_draft(api, study, panel):
     asked = {"study": study.slug, "name": "risk", "version": "1.0.0"}
     assert "“splits”" in api("POST", "releases/", asked, status=409)["detail"]
     api("POST", "releases/", asked | {"private": "nan"}, status=400)
+    slip = api("POST", "releases/", asked | {"splits": "drop", "group_by": ["patinet"]}, status=400)
+    assert slip["errors"] == {"group_by": "“patinet” is not known. These items offer none."}
     assert not Draft.objects.exists()
     api("POST", "releases/", asked | {"splits": "drop", "licence": "CC-BY-4.0"}, status=202)
     assert api.follow()["freeze"] == {"state": "done", "error": "", "release": "risk@1.0.0"}

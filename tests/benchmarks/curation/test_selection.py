@@ -117,6 +117,12 @@ def test_the_curator_hears_when_groups_are_too_large_for_the_split():
     assert "has 50 of 100 items, not the 10%" in cautions.uneven_split(selection, 0.1)[0].message
 
 
+def test_the_curator_hears_of_a_key_that_no_item_has():
+    items = [item(n, patient=n % 10) for n in range(100)]
+    [caution] = cautions.idle_keys(select(items, Recipe(private=0.2, group_keys=("patient", "patinet"))))
+    assert "“patinet”" in caution.message
+
+
 def test_fifty_nine_distinct_urgent_cases_are_enough_and_fifty_eight_are_not():
     urgent = [item(n, "high") for n in range(58)]
     assert not cautions.too_few_urgent(select([*urgent, item(58, "high")], Recipe()))

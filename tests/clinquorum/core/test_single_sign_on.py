@@ -200,7 +200,9 @@ def test_the_command_line_gives_a_way_back_in_that_works_once(required, member, 
     assert (client.get(link).status_code, who(client)) == (200, None)
     client.post(link)
     assert client.get(reverse("account")).status_code == 200
-    assert Client().post(link).status_code == 404
+    spent = Client().post(link)
+    assert spent.status_code == 404
+    assert "password" not in spent.text
 
 
 def test_the_first_admin_is_made_although_it_is_required(required, client):
