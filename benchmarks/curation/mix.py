@@ -1,6 +1,6 @@
 """How many items have each label, in several sets side by side."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -35,29 +35,43 @@ class Mix:
 def label_mix(codebook: Codebook, sets: Sequence[Sequence[Candidate]]) -> list[Mix]:
     """The codebook's level comes first, and then urgency. An item counts under each choice that it has."""
     questions = forms.labelled(codebook).values()
-    alike = list(map(_alike, sets))
-    mixes = [_of_question(q, alike) for q in sorted(questions, key=lambda q: q is not codebook.level)]
+    alike, sizes = _alike(sets), list(map(len, sets))
+    mixes = [_of_question(q, alike, sizes) for q in sorted(questions, key=lambda q: q is not codebook.level)]
     if codebook.level:
         counts = [Counter(candidate.urgent for candidate in items) for items in sets]
-        mixes.insert(
-            1, _mix("Urgent", {True: "Yes", False: "No"}, {None: "Not settled"}, counts, list(map(len, sets)))
-        )
+        mixes.insert(1, _mix("Urgent", {True: "Yes", False: "No"}, {None: "Not settled"}, counts, sizes))
     return mixes
 
 
-def _alike(items: Sequence[Candidate]) -> list[tuple[Candidate, int]]:
-    """Most items share their very mappings of labels and outcomes with others, so each is read once."""
-    keys = [(id(candidate.labels), id(candidate.outcomes)) for candidate in items]
-    by_key = dict(zip(keys, items, strict=True))
-    return [(by_key[key], count) for key, count in Counter(keys).items()]
+def _alike(sets: Sequence[Sequence[Candidate]]) -> list[tuple[Candidate, list[int]]]:
+    """One item for all that share their very mapping of labels, and their reasons for lacking any.
+
+    With each goes its number in each set. Noisy raters give far more patterns of outcomes than of labels.
+    """
+    reasons: dict[int, frozenset[tuple[str, str]]] = {}
+    found: dict[object, tuple[Candidate, list[int]]] = {}
+    for place, items in enumerate(sets):
+        for item in items:
+            if (why := reasons.get(id(item.outcomes))) is None:
+                why = frozenset(each for each in item.outcomes.items() if each[1] in (OFF_PATH, *_WHY))
+                reasons[id(item.outcomes)] = why
+            if (key := (id(item.labels), why)) not in found:
+                found[key] = item, [0] * len(sets)
+            found[key][1][place] += 1
+    return list(found.values())
 
 
-def _of_question(question: Question, sets: Sequence[Sequence[tuple[Candidate, int]]]) -> Mix:
-    counts = [Counter[Any]() for _ in sets]
-    for alike, counted in zip(sets, counts, strict=True):
-        for candidate, items in alike:
-            for choice in _choices(question, candidate):
-                counted[choice] += items
+def _of_question(
+    question: Question, alike: Sequence[tuple[Candidate, list[int]]], sizes: Sequence[int]
+) -> Mix:
+    by_choice: defaultdict[Any, list[list[int]]] = defaultdict(list)
+    for candidate, numbers in alike:
+        for choice in _choices(question, candidate):
+            by_choice[choice].append(numbers)
+    counts = [
+        Counter({choice: sum(row[place] for row in rows) for choice, rows in by_choice.items()})
+        for place in range(len(sizes))
+    ]
     notes = [
         "the point nearest to the mean" if question.options else "the nearest whole number"
     ] * question.averaged
@@ -69,7 +83,6 @@ def _of_question(question: Question, sets: Sequence[Sequence[tuple[Candidate, in
         **{why: OUTCOME_NAMES[kind] for kind, why in _WHY.items()},
         _NOT_ASKED: "Not asked",
     }
-    sizes = [sum(items for _, items in alike) for alike in sets]
     return _mix(title, {n: str(n) for n in met} | forms.names(question), others, counts, sizes)
 
 

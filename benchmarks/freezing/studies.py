@@ -101,7 +101,7 @@ class Studies:
         slugs = {pk: study.slug for pk, study in self.studies.items()}
         labelled, settled, parsed = cache(self._read_labels), cache(self._read_kinds), cache(decode)
         questions, scored, found = forms.labelled(self.codebook), bool(self.codebook.scores), []
-        for key, name, study, digest, urgent, stored, kinds, more, *turns in rows:
+        for key, name, study, digest, urgent, stored, kinds, more, *turns in rows.iterator():
             labels = labelled(stored, *turns) if scored else labelled(stored)
             found.append(
                 Candidate(
