@@ -1,5 +1,7 @@
 """What the benchmark's times rest on. In a test, each transaction adds two queries, for its savepoint."""
 
+import pytest
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -44,6 +46,19 @@ def test_a_submit_and_the_next_seat_through_the_api(study, panel):
         assert api.post(take).status_code == 200
 
     assert queries_of(submit) <= 35 + CLAIM
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL refreshes its own")
+def test_starting_discards_statistics_that_would_go_stale(study):
+    make.items(study, 2)
+    kept = "SELECT name FROM sqlite_master WHERE name LIKE 'sqlite_stat%'"
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE annotation_item")
+        assert cursor.execute(kept).fetchall()
+        emit_post_migrate_signal(0, False, connection.alias)
+        assert not cursor.execute(kept).fetchall()
+        # This connection still holds them in memory, and later tests use it.
+        cursor.execute("ANALYZE sqlite_master")
 
 
 def test_no_list_or_dashboard_makes_more_queries_as_its_rows_grow(admin, monkeypatch):
