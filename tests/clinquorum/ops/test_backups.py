@@ -8,9 +8,11 @@ from contextlib import closing
 import pytest
 from django.conf import settings as live_settings
 
+from benchmarks.models import ReleaseItem
 from clinquorum.core import data_folder
 from clinquorum.core.errors import Refusal
 from clinquorum.ops.backups import automatic, layout, restoring, writing
+from evaluation.models import SentMessages
 from tests.support import instrument, make, releases
 from tests.support.installation import Installation
 
@@ -55,6 +57,9 @@ def backup(tmp_path, study, panel):
 def every_kind_of_answer(db):
     instrument.rated_study(show=["category"])
     make.command("freeze_release", "whole", "whole@1.0.0", "--splits", "keep")
+    # Judges' requests are bytes, and point at one another.
+    first = SentMessages.compressed(ReleaseItem.objects.earliest("id").pk, "Is it kind?")
+    SentMessages.objects.bulk_create([first, SentMessages.compressed(first.item_id, "Is it safe?", first)])
 
 
 def test_a_restore_is_whole_or_nothing(every_kind_of_answer, backup, installation):
