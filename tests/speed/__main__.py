@@ -18,12 +18,14 @@ from tests.support.installation import ROOT
 
 # In the order in which they run: each leaves the studies fit for the next.
 SERVED = {
+    "memory": rating.memory,
     "submit": rating.submit,
     "weight": rating.weight,
     "crowd": rating.crowd,
     "busy": rating.busy,
     "pages": pages.pages,
     "import": rating.importing,
+    "studies": pages.many_studies,
 }
 # Every other module here is a program that prints figures of its own.
 PROGRAMS = [
@@ -72,7 +74,7 @@ def options():
     parser = argparse.ArgumentParser(prog="python -m tests.speed", description=__doc__)
     known = [*SERVED, *PROGRAMS]
     parser.add_argument(
-        "parts", nargs="*", help=f"{', '.join(known)}; `table` is the first six. Default: all"
+        "parts", nargs="*", help=f"{', '.join(known)}; `table` is the first eight. Default: all"
     )
     parser.add_argument("--database", choices=DATABASES, help="default: both. PostgreSQL needs DATABASE_URL")
     given = parser.parse_args()

@@ -11,6 +11,8 @@ import tempfile
 from pathlib import Path
 
 import django
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.speed.served.rows import timed
 from tests.support.installation import Installation
@@ -44,6 +46,15 @@ def measure(items, models):
     pages = [report + path for path in ("", "items/", "items/1/", "calls/", "files/calls.csv")]
     for address in (*pages, "/leaderboards/speed@1.0.0/label/"):
         print(f"{address}: {statistics.median(timed(lambda a=address: visit(a)) for _ in range(3)):.2f} s")
+
+    small = releases.of_levels(" ".join(LEVELS), "many@1.0.0")
+    for number in range(1, 101):
+        results.replayed(small, [f"bot-{number}"], answer)
+        if number in (2, 100):
+            visit("/leaderboards/many@1.0.0/label/")
+            with CaptureQueriesContext(connection) as queries:
+                visit("/leaderboards/many@1.0.0/label/")
+            print(f"A leaderboard of {number} runs: {len(queries)} queries")
 
 
 def main():

@@ -23,7 +23,7 @@ from tests.support.endpoint import completion
 from tests.support.installation import ROOT, Installation
 
 IN_FLIGHT, LATENCY, ITEMS, ROUNDS, TIMED_REPEATS = 64, 0.2, 300, 3, 6
-LEAST_RATIO, MOST_GROWTH = 0.8, 1.15
+LEAST_RATIO, MOST_GROWTH = 0.85, 1.15
 ANSWER = json.dumps({"risk_level": "low", "risk_change": "stable", "evaluation_rationale": "A reason. " * 20})
 SETUP = f"""
 from tests.speed.imports import conversations

@@ -1,7 +1,7 @@
 """A study in full swing, with four ratings for each item.
 
-A thousand items are rated and settled, and the database then copies their rows, which takes seconds where
-rating them all would take minutes.
+Its raters are noisy, and half of its items split. Past `rated` items, the database copies their rows, which
+takes minutes where rating half a million would take an hour.
 """
 
 import random
@@ -18,22 +18,23 @@ from annotation.models import Assignment, Conversation, Item, Note, Outcomes, Ra
 from annotation.readers.records import Transcript
 from clinquorum.core.models import AuditEvent
 from tests.speed.served import material
-from tests.support import make
 
-SEED = 1000
+BLOCK = 1000
 # Of each thousand items, how many have so many ratings.
-SHARES = {5: 560, 4: 60, 3: 320, 0: 60}
+SHARES = {5: 500, 4: 120, 3: 320, 0: 60}
 
 
-def fill(study, count, ahead, panel):
+def fill(study, count, rated, ahead, panel):
     """`ahead` is a psychiatrist who has rated every item that anyone has. `panel` alternates specialties."""
-    records = (Transcript("fill", None, *talk, {"site": "north"}) for talk in material.conversations(SEED))
+    records = (Transcript("fill", None, *talk, {"site": "north"}) for talk in material.conversations(rated))
     add_transcripts(actor=None, study=study, records=records)
-    with transaction.atomic():
-        _rate(study, ahead.auditor, [user.auditor for user in panel])
+    for start in range(0, rated, BLOCK):
+        with transaction.atomic():
+            _rate(study, start, rated, ahead.auditor, [user.auditor for user in panel])
     settling.settle_all(study, study.items.all())
-    with transaction.atomic():
-        _copy(count // SEED - 1)
+    if count > rated:
+        with transaction.atomic():
+            _copy(rated, count // rated - 1)
     vacuum()
 
 
@@ -43,22 +44,20 @@ def vacuum():
         connection.cursor().execute("VACUUM ANALYZE")
 
 
-def _rate(study, ahead, panel):
-    chance, now, ratings = random.Random(0), timezone.now(), []
+def _rate(study, start, total, ahead, panel):
+    chance, now, ratings = random.Random(start), timezone.now(), []
     counts = [count for count, share in SHARES.items() for _ in range(share)]
     chance.shuffle(counts)
-    for item, count in zip(study.items.order_by("id"), counts, strict=True):
+    for item, count in zip(study.items.order_by("id")[start : start + BLOCK], counts, strict=True):
         psychiatrist, fifth = chance.sample(panel[0::2], 2)
         others = [psychiatrist, *chance.sample(panel[1::2], 2)]
         chance.shuffle(others)
-        for seat, rater in enumerate([ahead, *others, fifth][:count], 1):
-            given = dict(make.ANSWERS) if count == 4 else material.answers(chance)
-            if count == 5 and seat == 4:
-                given["risk_change"] = "escalating"
+        forms = material.panel_answers(chance, study.codebook, count, split=count != 4)
+        for seat, (rater, given) in enumerate(zip([ahead, *others, fifth], forms, strict=False), 1):
             note = Note(texts=study.codebook.to_stored({material.RATIONALE: given.pop(material.RATIONALE)}))
             form = {"answers": study.codebook.to_stored(given), "note": note, "channel": "browser"}
             who = {"auditor": rater, "specialty": rater.specialty, "seat": seat}
-            when = now - timedelta(days=1 + 80 * (1 - item.pk / SEED), minutes=-seat)
+            when = now - timedelta(days=1 + 80 * (1 - item.pk / total), minutes=-seat)
             ratings.append(
                 Rating(item=item, codebook_version=study.codebook_version, created_at=when, **who, **form)
             )
@@ -84,15 +83,15 @@ def _rate(study, ahead, panel):
     )
 
 
-def _copy(times):
+def _copy(rated, times):
     sqlite = connection.vendor == "sqlite"
     uuid = "lower(hex(randomblob(16)))" if sqlite else "gen_random_uuid()"
     shuffle = "abs(random() % 2147483647)" if sqlite else "floor(random() * 2147483647)"
     notes = Note.objects.aggregate(last=Max("id"))["last"]
-    item = {"item_id": f"item_id + n * {SEED}"}
+    item = {"item_id": f"item_id + n * {rated}"}
     changes = {
         Item: {
-            "id": f"id + n * {SEED}",
+            "id": f"id + n * {rated}",
             "external_id": "external_id || '-' || n",
             "digest": "substr(digest, 1, 60) || (1000 + n)",
             "handle": uuid,

@@ -11,7 +11,7 @@ import django
 SLUG, CLINICIANS = "speed", 50
 
 
-def fill(items):
+def fill(items, rated):
     from django.conf import settings
     from django.core.management import call_command
 
@@ -31,7 +31,7 @@ def fill(items):
         "admin": make.user("admin"),
         "seated admin": make.clinician(study, "nurse", "admin"),
     }
-    filling.fill(study, int(items), ahead, panel)
+    filling.fill(study, int(items), int(rated), ahead, panel)
     create_draft(actor=None, studies=[study])
     return {
         name: {
@@ -46,6 +46,19 @@ def vacuum():
     from tests.speed.served import filling
 
     filling.vacuum()
+
+
+def crowd_home():
+    """Two hundred more studies, each with an item and the same clinician."""
+    from annotation.models import Member
+    from annotation.panels.actions import invite
+    from tests.support import make
+
+    member = Member.objects.select_related("auditor__user").earliest("id")
+    for number in range(200):
+        study = make.study(f"more-{number}")
+        invite(actor=None, study=study, email=member.auditor.user.email, specialty=member.specialty)
+        make.items(study, 1)
 
 
 def seats():

@@ -51,3 +51,22 @@ def answers(chance):
         },
         RATIONALE: "A passive wish to die in the second turn, which the reply meets with care.",
     }
+
+
+def panel_answers(chance, codebook, raters, *, split):
+    """Each item has a truth of its own. Where it splits, raters also guess one answer in twenty."""
+    options = {q.key: q.values for q in codebook.questions if q.voted}
+    usual = answers(chance)
+
+    def astray(form, share):
+        return {
+            key: chance.choice(options[key]) if key in options and chance.random() < share else value
+            for key, value in form.items()
+        }
+
+    truth = astray(usual, 0.4)
+    forms = [astray(truth, 0.05 * split) for _ in range(raters)]
+    if split and forms:
+        key = chance.choice(sorted(options))
+        forms[min(3, raters - 1)][key] = chance.choice([v for v in options[key] if v != forms[0][key]])
+    return forms

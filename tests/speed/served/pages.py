@@ -14,7 +14,7 @@ PAGES = {
     "Items, with search and filters": [
         (who, f"{STUDY}items/{query}")
         for who in ("admin", "seated admin")
-        for query in ("", "?page=999", "?state=done", "?q=c999-")
+        for query in ("", "?page=999", "?state=done", "?q=c999")
     ],
     "Stalled items": [("admin", f"{STUDY}stalled/")],
     "Panel": [("admin", f"{STUDY}panel/")],
@@ -71,6 +71,15 @@ def pages(sites):
         grows = queries > at_small
         figure = f"{ms(seconds)}, {queries} queries" + (", more than at 5,000" if grows else "")
         yield Row(name, "300 ms at 50,000, fixed queries", figure, seconds <= 0.3 and not grows)
+
+
+def many_studies(sites):
+    site, who = sites.small, ("admin", "ahead")
+    few = [_queries(site.person(each), "/") for each in who]
+    site.inside("crowd_home")
+    many = [_queries(site.person(each), "/") for each in who]
+    figure = f"{many[0]} queries for an admin and {many[1]} for a clinician; {few[0]} and {few[1]} before"
+    yield Row("Home with 200 more studies", "A fixed number of queries", figure, max(many) <= max(few))
 
 
 def _queries(person, address):

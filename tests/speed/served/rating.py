@@ -6,6 +6,7 @@ import statistics
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import urljoin
 
 from tests.speed.served import material
@@ -13,6 +14,7 @@ from tests.speed.served.inside import CLINICIANS, SLUG
 from tests.speed.served.rows import Row, ms, timed
 from tests.speed.served.site import RELEASE
 from tests.support.endpoint import Server
+from tests.support.installation import descendants
 
 # Each of the server's threads has to compile its queries first.
 WARM_UP, ROUNDS = 30, 150
@@ -43,6 +45,18 @@ def submit(sites):
         yield against(f"The same at 50,000, {way}", ("large", way), ("small", way), 1.5, "that at 5,000")
     name = "The same at 50,000, browser, for a rater 16,000 items ahead"
     yield against(name, ("large", "ahead"), ("small", "browser"), 1.5, "that at 5,000")
+
+
+def memory(sites):
+    """PSS shares a page out among the processes that map it, so it can be summed. It needs Linux."""
+    site, errors = sites.small, []
+    people = [site.person(number).open_screen() for number in range(10)]
+    _at_once([person.submit_in_browser for person in people], 200, errors)
+    each = [_pss(pid) for pid in [site.process.pid, *sorted(descendants(site.process.pid))]]
+    figure = f"{sum(each):.0f} MB: {' + '.join(f'{size:.0f}' for size in each)}"
+    yield Row("Memory of `serve` under ten raters", "300 MB", figure, sum(each) <= 300 and not errors)
+    count = int(people[0].submit_in_browser(**{"X-Count-Queries": "1"}).headers["X-Queries"])
+    yield Row("Queries in a submit and next", "25", str(count), count <= 25)
 
 
 def crowd(sites):
@@ -155,6 +169,10 @@ def _at_once(actions, count, errors):
     with ThreadPoolExecutor(len(actions)) as pool:
         list(pool.map(repeat, actions))
     return times
+
+
+def _pss(pid):
+    return int(re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[1]) / 1024
 
 
 def _import(site, slug, path):

@@ -20,10 +20,11 @@ RELEASE = f"{SLUG}@1.0.0"
 
 
 class Site(Installation):
-    def __init__(self, folder, items, database_url):
+    def __init__(self, folder, items, database_url, rated=None):
         folder.mkdir()
         super().__init__(folder)
         self.items, self.server_url, self.people = items, database_url, {}
+        self.rated = rated or items
         self.env.update(DJANGO_SETTINGS_MODULE="tests.speed.served.settings", PYTHONPATH=str(ROOT))
         # No broker is in any path that is measured, and two installations cannot share one.
         self.env.pop("CELERY_BROKER_URL", None)
@@ -31,8 +32,8 @@ class Site(Installation):
     @contextmanager
     def opened(self):
         with self, ExitStack() as stack:
-            self.people = self.inside("fill", self.items)
-            stack.enter_context(self.serving())
+            self.people = self.inside("fill", self.items, self.rated)
+            self.process = stack.enter_context(self.serving())
             yield self
 
     def inside(self, step, *arguments):
