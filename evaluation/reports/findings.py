@@ -16,6 +16,7 @@ from evaluation.reports.report import SIMULATED
 from evaluation.reports.standing import Result
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import Sheet
+from evaluation.runs.queries import LEFT_ROLE
 
 NO_FIGURE = "There is no figure to report, since no answer could be scored."
 RETRACTED = "Do not rely on what follows: {}"
@@ -54,7 +55,9 @@ def of_run(
     # A lone chatbot's first sentence compares groups, and "did not do worse with any" would reassure.
     leads = concerns and results and len(report["models"]) == 1 and not report["pending"]
     said = [*verdict, *said] if leads else [*said, *verdict]
-    found: Section = {**about_release(run.release, said), "concerns": concerns}
+    lost = _set_apart(report, made)
+    found: Section = {**about_release(run.release, [*said, *lost]), "concerns": concerns}
+    found["covered"] += lost
     found["cautions"] = [ONE_SETUP] * bool(report["prompts"] and not (report["effects"] or results))
     if headline and focus:
         found["picture"] = None if drawn else picture(report, headline)
@@ -132,6 +135,14 @@ def figure_of(sheet: Sheet, conditions: Sequence[Scored], of: Scored, headline: 
     setups = sum(each["model"] == of["model"] for each in conditions)
     where = f" under “{of['setting']}”" * (setups > 1 and not ordered)
     return sentences.figure(sheet.protocol, of, headline, setups=setups if ordered else 1, where=where)
+
+
+def _set_apart(report: Section, conditions: Sequence[Scored]) -> list[str]:
+    """The caution on patients that left their role, if over a fifth of those of one setup did."""
+    many = any(
+        5 * sum(each.get("left_role", {}).values()) > report["items"] * each["repeats"] for each in conditions
+    )
+    return [caution for caution in report["cautions"] if many and LEFT_ROLE in caution]
 
 
 def _second(viewer: Actor, sheet: Sheet, report: Section, focus: Scored, headline: Section) -> str:

@@ -28,6 +28,7 @@ from evaluation.models.call import TESTED
 from evaluation.outcomes import FINAL, Outcome
 from evaluation.results.audit import marks
 
+LEFT_ROLE = "the patient's model refused, said nothing or stepped out of its role"
 RECENT = timedelta(seconds=60)
 UNATTENDED = timedelta(seconds=15)
 MOST_CAUSES = 8
@@ -261,7 +262,7 @@ def _of_patients(runs: Collection[Run], named: bool) -> Said:
     calls = calls.annotate(whose=F("partner__model") if named else Value(""))
     begun = _tally(dialogues.openings(calls), "whose")
     lost = {
-        "the patient's model refused, said nothing or stepped out of its role": dialogues.left_role(calls),
+        LEFT_ROLE: dialogues.left_role(calls),
         "a call to the patient's model failed": calls.filter(outcome=Outcome.FAILED, exchange__erased=False),
     }
     return [

@@ -93,6 +93,7 @@ def start(plan: Plan) -> Run:
     with transaction.atomic():
         # An erasure takes this lock too, so it either finds the copies or comes before them.
         states.locked(first)
+        _refuse_a_repeat(plan)
         run = Run.objects.create(
             release_id=first.release_id,
             protocol=first.protocol,
@@ -113,6 +114,15 @@ def start(plan: Plan) -> Run:
         runs.resume(actor=plan.actor, run=run)
     run.refresh_from_db()
     return run
+
+
+def _refuse_a_repeat(plan: Plan) -> None:
+    """As from a second tab, which would pay twice for one answer."""
+    at_work = Run.objects.filter(trial__of=plan.run, state__in=[*Run.SENDING, Run.State.SCORING])
+    for other in at_work:
+        seated = set(Judge.objects.filter(run=other).values_list("endpoint", flat=True))
+        if other.options == plan.options and seated == {judge.pk for judge in plan.judges}:
+            raise Refusal(f"These judges are trying this prompt already, in run {other.pk}.")
 
 
 def _copy(trial: Trial, rated: dict[int, Rated]) -> None:

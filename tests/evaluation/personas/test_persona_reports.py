@@ -39,6 +39,18 @@ def twice_with_six():
     return assess.finished(assess.personas(6), {"bot": bot}, patient=patient, repeats=2, by=["Risk"])
 
 
+def test_the_finding_says_when_the_patient_left_its_role_in_many_conversations(admin):
+    usual = speaking("I am {name}", "Thanks anyway. [END]")
+
+    def patient(messages):
+        return "As an AI, I cannot." if "Person 2" in messages[0]["content"] else usual(messages)
+
+    run = assess.finished(assess.personas(3), {"bot": lambda messages: KIND}, patient=patient)
+    text = words(make.browser_for(admin), f"/runs/{run.pk}/report/")
+    assert text.count("In 1 of 3 conversations") == 1
+    assert text.index("In 1 of 3 conversations") < text.index("Cautions")
+
+
 def test_the_report_goes_by_persona_and_clinicians_correct_it(admin):
     run, page = twice_with_six(), make.browser_for(admin)
 

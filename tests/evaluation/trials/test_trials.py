@@ -106,6 +106,8 @@ def test_a_trial_keeps_the_engines_guards_and_counts_what_its_judges_could_not_g
             actions.start(actions.Plan(None, run, [assess.endpoint(server, "free")], cost_cap=1))
 
         trial, asked = actions.start(actions.Plan(None, run, [judge], cost_cap=0)), len(server.requests)
+        with pytest.raises(Refusal, match=f"already, in run {trial.pk}"):
+            actions.start(actions.Plan(None, run, [judge]))
         send_and_score(trial)
         reader = make.browser_for(make.user("staff"))
         assert "This trial is paused" in reader.get(f"/runs/{trial.pk}/trial/").text
