@@ -163,8 +163,11 @@ def _recipe_page(
     context["splits_stamp"] = shown.stamp(preview.of_splits(draft))
     context["can_split"] = bool(source.codebook.voted_keys)
     if selection.pending:
-        ways = {"If kept": KEEP, "If dropped": DROP}
-        either = {name: curation.select(replace(plan.recipe, splits=way)).items for name, way in ways.items()}
+        # Splits stay in until the curator drops them, so the selection is one of the two ways already.
+        dropped = plan.recipe.splits == DROP
+        other = curation.select(replace(plan.recipe, splits=KEEP if dropped else DROP))
+        kept, without = (other, selection) if dropped else (selection, other)
+        either = {"If kept": kept.items, "If dropped": without.items}
         mixes = label_mix(source.codebook, list(either.values()))
         context |= {"ways": _sized(either), "lead_ways": mixes[:lead], "other_ways": mixes[lead:]}
     return render(request, "releases/drafts/recipe.html", context)

@@ -6,7 +6,7 @@ case files would take several times as long as all the rest of a freeze.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from annotation.agreement.queries import counted_seats
 from annotation.auditors.queries import raters
 from annotation.cases import authorship, settling
 from annotation.codebooks.kinds.passages import PARTS
-from annotation.codebooks.schema import Answers
+from annotation.codebooks.schema import Answers, Codebook
 from annotation.consensus.terms import Stage
 from annotation.conversations import passages
 from annotation.models import (
@@ -85,8 +85,9 @@ class Studies:
         self._items = Item.objects.published().filter(study__in=studies)
         self._in_play = self._items.in_play().exclude(digest__in=Erasure.objects.values("digest"))
         self._ready = self._in_play.exclude(stage=Stage.BLIND).exclude(pk__in=access.untotalled_items(viewer))
-        self._answers = lru_cache(maxsize=20_000)(self._parse_answers)
-        self._questions = cache(self._parse_questions)
+        # A cache of a method would make a cycle, and every candidate would outlive the request.
+        self._answers = lru_cache(maxsize=20_000)(partial(_parse_answers, self.codebook))
+        self._questions = cache(partial(_parse_questions, self.codebook))
         self._seats = {study.slug: counted_seats(study) for study in studies}
         self._raters: dict[int, Rater] = {}
         self._marked = forms.passage_keys(self.codebook)
@@ -94,15 +95,16 @@ class Studies:
     @cached_property
     def candidates(self) -> list[Candidate]:
         """Items that were settled alike share their labels and outcomes, which are read once."""
+        for_scores = ("roles", "user_turns", "assistant_turns") if self.codebook.scores else ()
         rows = self._ready.order_by("id").values_list(
             *("id", "external_id", "study", "digest", "urgent", "outcomes__labels", "outcomes__kinds"),
-            *(_as_text("conversation__metadata"), "roles", "user_turns", "assistant_turns"),
+            *(_as_text("conversation__metadata"), *for_scores),
         )
         slugs = {pk: study.slug for pk, study in self.studies.items()}
         labelled, settled, parsed = cache(self._read_labels), cache(self._read_kinds), cache(decode)
-        questions, scored, found = forms.labelled(self.codebook), bool(self.codebook.scores), []
+        questions, found = forms.labelled(self.codebook), []
         for key, name, study, digest, urgent, stored, kinds, more, *turns in rows.iterator():
-            labels = labelled(stored, *turns) if scored else labelled(stored)
+            labels = labelled(stored, *turns)
             found.append(
                 Candidate(
                     key, name, slugs[study], digest, labels, settled(kinds), urgent, parsed(more), questions
@@ -114,7 +116,7 @@ class Studies:
         self, stored: str | None, roles: str = "", users: int = 0, assistants: int = 0
     ) -> Answers:
         speakers = roles or "u" * users + "a" * assistants
-        return forms.with_scores(self.codebook, speakers, self._parse_answers(stored))
+        return forms.with_scores(self.codebook, speakers, _parse_answers(self.codebook, stored))
 
     def _read_kinds(self, stored: str | None) -> dict[str, str]:
         found = self.codebook.from_stored(read_kinds(stored or "{}"))
@@ -229,15 +231,9 @@ class Studies:
     def profiles(self, names: Pseudonyms) -> dict[str, tuple[int, Rater]]:
         return {names[pk]: (pk, rater) for pk, rater in sorted(self._raters.items()) if pk in names}
 
-    def _parse_answers(self, stored: str | None) -> Answers:
-        return self.codebook.from_stored(decode(stored or "{}"))
-
     def _texts(self, stored: str | None) -> dict[str, str]:
         written = decode(stored or "{}")
         return {q.key: written[q.stored_key] for q in self.codebook.text_questions if q.stored_key in written}
-
-    def _parse_questions(self, stored_keys: str) -> tuple[str, ...]:
-        return tuple(self.codebook.from_stored(dict.fromkeys(decode(stored_keys))))
 
     def _ratings(self, study: Study, keys: Sequence[int]) -> Iterable[tuple[Any, ...]]:
         """Each rater's latest revision, in the order in which their first arrived."""
@@ -297,6 +293,14 @@ class Studies:
             purpose=step,
             simulated=self._raters[rater].simulated,
         )
+
+
+def _parse_answers(codebook: Codebook, stored: str | None) -> Answers:
+    return codebook.from_stored(decode(stored or "{}"))
+
+
+def _parse_questions(codebook: Codebook, stored_keys: str) -> tuple[str, ...]:
+    return tuple(codebook.from_stored(dict.fromkeys(decode(stored_keys))))
 
 
 def _check_freezable(viewer: Actor, study: Study) -> None:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import weakref
 
 import pytest
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.db import transaction
 from annotation.models import Hold, Unblinding
 from annotation.queue.interventions import recuse
 from annotation.safety import holds
+from benchmarks.freezing.studies import Studies
 from benchmarks.models import Draft, Release
 from benchmarks.releases import actions, queries
 from tests.support import make, releases
@@ -215,3 +217,20 @@ def test_an_item_held_after_the_freeze_is_reported_and_stays_out_of_subsets(admi
     curator = Curator(admin, parent=release)
     assert "1 of its items has been held back" in words(curator.browser.get("/releases/risk@1.0.0/"))
     assert curator.chosen() == [item.external_id for item in rated[1:]]
+
+
+def test_the_mix_either_way_does_not_depend_on_the_way_chosen(admin, study, rated):
+    curator = Curator(admin, study)
+    for way, chosen in (("drop", 2), ("keep", 3)):
+        page = words(curator.post("splits/", splits=way))
+        assert "If kept 3 If dropped 2" in page
+        assert f"{chosen} items chosen" in page
+
+
+@pytest.mark.any_database
+def test_candidates_are_freed_without_waiting_for_a_search_for_cycles(admin, study, rated):
+    source = Studies(admin, [study])
+    assert len(source.candidates) == 3
+    left = weakref.ref(source)
+    del source
+    assert left() is None
