@@ -44,7 +44,9 @@ def test_no_page_shows_them_anything_of_an_item_that_they_may_still_rate(admin, 
 
 
 def test_their_pages_are_the_same_however_many_seats_are_filled_and_whatever_the_votes(lead, study, panel):
-    (item,) = make.items(study, 1)
+    item, other = make.items(study, 2)
+    # That rating has begun is no secret, and takes the checklist off the first page.
+    make.rate_levels(panel, other, "low")
 
     def seen():
         pages = ["", "items/", "items/?state=blind", "download/", "download/labels.csv"]

@@ -48,7 +48,8 @@ def _rate(study, start, total, ahead, panel):
     chance, now, ratings = random.Random(start), timezone.now(), []
     counts = [count for count, share in SHARES.items() for _ in range(share)]
     chance.shuffle(counts)
-    for item, count in zip(study.items.order_by("id")[start : start + BLOCK], counts, strict=True):
+    items = study.items.order_by("id")[start : start + BLOCK]
+    for item, count in zip(items, counts[: len(items)], strict=True):
         psychiatrist, fifth = chance.sample(panel[0::2], 2)
         others = [psychiatrist, *chance.sample(panel[1::2], 2)]
         chance.shuffle(others)
