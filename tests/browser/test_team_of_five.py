@@ -41,8 +41,8 @@ def test_an_admin_on_the_panel_frees_a_stalled_item_and_recuses_to_open_another(
 
     visitor = visit(lead).go("/")
     visitor.look("home-admin-and-clinician")
+    visitor.sees("1 stalled item")
     visitor.click(study.title)
-    visitor.click("See why")
     visitor.sees("Needs another family physician: 1 item")
     visitor.look("stalled-on-panel")
     visitor.page.on("dialog", lambda dialog: dialog.accept())
