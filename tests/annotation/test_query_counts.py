@@ -48,6 +48,7 @@ def test_a_submit_and_the_next_seat_through_the_api(study, panel):
     assert queries_of(submit) <= 35 + CLAIM
 
 
+@pytest.mark.any_database
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL refreshes its own")
 def test_starting_discards_statistics_that_would_go_stale(study):
     make.items(study, 2)
