@@ -4,16 +4,15 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
-import numpy as np
 from django.db import transaction
 from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
+from annotation.statistics.results.report import facts_of
 from clinquorum import __version__
 from clinquorum.core.reporting.sections import (
     ConditionFacts,
     ConditionFigures,
-    MeasureFacts,
     ScoredCondition,
     Section,
 )
@@ -24,7 +23,7 @@ from evaluation.results import personas
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
 from evaluation.scoring import grid
-from evaluation.scoring.measures import Measure, Scoring, estimate_all
+from evaluation.scoring.measures import Scoring, estimate_all
 
 # Raise it when stored figures must be worked out again.
 METHOD = 2
@@ -185,23 +184,12 @@ def _facts(condition: Condition, planned: int) -> ConditionFacts:
 def _figures(scoring: Scoring, sheet: Sheet) -> ConditionFigures:
     return {
         "metrics": estimate_all(scoring.measures, sheet.clusters),
-        "measures": {name: _described(measure) for name, measure in scoring.measures.items()},
+        "measures": {name: facts_of(measure) for name, measure in scoring.measures.items()},
         "tables": [asdict(table) for table in scoring.tables],
         "confusion": scoring.confusion,
         "curves": [asdict(curve) for curve in scoring.curves],
         "decided_by": scoring.decided_by or None,
         "warnings": scoring.warnings,
-    }
-
-
-def _described(measure: Measure) -> MeasureFacts:
-    return {
-        "label": measure.label,
-        "style": measure.style,
-        "items": int(np.count_nonzero(measure.below)),
-        "items_due": int(measure.due.sum()),
-        "count": round(measure.above.sum()) if measure.counts else None,
-        "out_of": round(measure.below.sum()) if measure.counts else None,
     }
 
 

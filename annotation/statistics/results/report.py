@@ -54,7 +54,7 @@ def figures(measures: Mapping[str, Measure], clusters: Ints, members: Ints | Non
     found = estimate_all(counted, clusters[rows]) if counted else {}
     return {
         "metrics": {name: found.get(name) or estimates.undefined(APPLIES_TO_NONE) for name in own},
-        "measures": {name: _facts(measure) for name, measure in own.items()},
+        "measures": {name: facts_of(measure) for name, measure in own.items()},
     }
 
 
@@ -107,7 +107,7 @@ def _only(measure: Measure, rows: Ints) -> Measure:
     return replace(measure, above=above, below=below, scope=measure.due[rows], counts=counts)
 
 
-def _facts(measure: Measure) -> MeasureFacts:
+def facts_of(measure: Measure) -> MeasureFacts:
     return {
         "label": measure.label,
         "style": measure.style,
