@@ -62,12 +62,14 @@ class Plan:
             )
         check_cap(self.cost_cap)
         seating.check(protocol_of(run), run.release, self.judges, capped=self.cost_cap is not None)
-        seated = set(Judge.objects.filter(run=run).values_list("endpoint", flat=True))
-        same = self.options["judge_prompt"] == run.options["judge_prompt"]
-        if same and seated == {judge.pk for judge in self.judges}:
+        if self.options["judge_prompt"] == run.options["judge_prompt"] and self.has_judges_of(run):
             raise Invalid(
                 {"judge_prompt": "These judges have had this prompt. Choose another, or other judges."}
             )
+
+    def has_judges_of(self, run: Run) -> bool:
+        seated = Judge.objects.filter(run=run).values_list("endpoint", flat=True)
+        return set(seated) == {judge.pk for judge in self.judges}
 
     def estimate(self) -> Estimate:
         self.check()
@@ -120,8 +122,7 @@ def _refuse_a_repeat(plan: Plan) -> None:
     """As from a second tab, which would pay twice for one answer."""
     at_work = Run.objects.filter(trial__of=plan.run, state__in=[*Run.SENDING, Run.State.SCORING])
     for other in at_work:
-        seated = set(Judge.objects.filter(run=other).values_list("endpoint", flat=True))
-        if other.options == plan.options and seated == {judge.pk for judge in plan.judges}:
+        if other.options == plan.options and plan.has_judges_of(other):
             raise Refusal(f"These judges are trying this prompt already, in run {other.pk}.")
 
 
