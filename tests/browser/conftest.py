@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from clinquorum.core import jobs
+from tests.support import make
 from tests.support.visitor import Visitor
 
 # The first takes half the processor time of the others.
@@ -45,7 +46,7 @@ def visit(chromium, live_server, transactional_db, nudges, monkeypatch, pytestco
             jobs.run(job_id)
 
     def nudge(job_id):
-        threads.append(threading.Thread(target=work, args=[job_id]))
+        threads.append(threading.Thread(target=work, args=[job_id], name=make.JOB_THREAD))
         threads[-1].start()
 
     def visit(user=None, **options):

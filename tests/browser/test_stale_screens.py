@@ -18,14 +18,22 @@ def draft():
     return Assignment.objects.get(state="open").draft["answers"]
 
 
-def lose_a_reply(visitor, url):
-    """The next request to this address is carried out, and its reply never arrives."""
+def losing_replies(visitor):
+    """Add the end of an address to the list, and the next post there is carried out but loses its reply.
+
+    Call it before the page loads: Chromium can miss a request that closely follows a new route.
+    """
+    endings = []
 
     def lose(route):
+        if not (endings and route.request.method == "POST" and route.request.url.endswith(endings[0])):
+            return route.continue_()
+        endings.pop(0)
         route.fetch()
         route.abort()
 
-    visitor.page.route(url, lose, times=1)
+    visitor.page.route("**/*", lose)
+    return endings
 
 
 @pytest.fixture
@@ -74,16 +82,17 @@ def test_two_tabs_of_one_browser_hold_the_same_draft(visit, study, panel, item):
 
 
 def test_lost_replies_are_not_taken_for_another_tabs_work_or_for_failures(visit, study, panel, item):
-    rater = visit(panel[0]).go(f"/studies/{study.slug}/rate/")
-    url = rater.page.url
-    lose_a_reply(rater, "**/draft/")
+    rater = visit(panel[0])
+    lost = losing_replies(rater)
+    url = rater.go(f"/studies/{study.slug}/rate/").page.url
+    lost.append("/draft/")
     rater.press(LOW)
     rater.sees("the server cannot be reached")
     rater.page.keyboard.type("More.")
     saved(rater)
     with rater.page.expect_response(lambda reply: "And+more." in (reply.request.post_data or "")):
         rater.page.keyboard.type(" And more.")
-    lose_a_reply(rater, url)
+    lost.append(url)
     rater.press("Control+Enter")
     rater.sees("This may not be saved")
     rater.page.keyboard.type(" ")
@@ -107,12 +116,13 @@ def test_an_abandoned_correction_says_that_it_is_one_and_can_be_discarded(visit,
 
 def test_keeping_asks_about_a_ticked_change_and_does_not_undo_a_revote(visit, study, panel, item):
     make.rate_levels(panel, item, "low low low high high")
-    rater = visit(panel[0]).go(f"/studies/{study.slug}/review/")
-    rater.press("4")
+    rater = visit(panel[0])
+    lost = losing_replies(rater)
+    rater.go(f"/studies/{study.slug}/review/").press("4")
     rater.click("Keep my answer")
     rater.sees("You ticked “High”")
     rater.look("review-keep-or-change")
-    lose_a_reply(rater, rater.page.url)
+    lost.append(rater.page.url)
     rater.press("Control+Enter")
     rater.sees("This may not be saved")
     rater.click("Keep my answer")

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import threading
 from datetime import timedelta
 
 from django.core.management import call_command
@@ -25,6 +26,7 @@ from clinquorum.core.models import Job
 from clinquorum.core.roles import Role
 
 PASSWORD = "a password for tests"
+JOB_THREAD = "a job in a browser test"
 PSYCHIATRIST, PHYSICIAN = "psychiatrist", "family_physician"
 TEAM = (PSYCHIATRIST, PSYCHIATRIST, PHYSICIAN, PHYSICIAN, PSYCHIATRIST)
 # Valid at any level but "none".
@@ -173,5 +175,9 @@ def command(*arguments):
 
 
 def run_jobs():
+    # In a browser test, a thread may have claimed one already.
+    for thread in threading.enumerate():
+        if thread.name == JOB_THREAD and thread.is_alive():
+            thread.join()
     while job := Job.objects.filter(state="queued").order_by("id").first():
         jobs.run(job.pk)
