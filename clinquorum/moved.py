@@ -148,6 +148,13 @@ MOVES: dict[str, str] = {
     "evaluation.runs.serializers:Input": "clinquorum.core.api:Input",
     "evaluation.runs.states": "evaluation.engine.states",
     "evaluation.scoring.comparing": "annotation.statistics.results.comparing",
+    "evaluation.scoring.measures:FEW_ITEMS": "annotation.statistics.results.measures:FEW_ITEMS",
+    "evaluation.scoring.measures:Flags": "annotation.statistics.results.measures:Flags",
+    "evaluation.scoring.measures:Measure": "annotation.statistics.results.measures:Measure",
+    "evaluation.scoring.measures:NO_ANSWERS": "annotation.statistics.results.measures:NO_ANSWERS",
+    "evaluation.scoring.measures:NO_ITEMS": "annotation.statistics.results.measures:NO_ITEMS",
+    "evaluation.scoring.measures:cautioned": "annotation.statistics.results.measures:cautioned",
+    "evaluation.scoring.measures:estimate_all": "annotation.statistics.results.measures:estimate_all",
     "evaluation.scoring.sampling:Verdict": "evaluation.scoring.sampling:Drawable",
     "evaluation.scoring.wording": "clinquorum.core.reporting.wording",
 }

@@ -12,6 +12,7 @@ from annotation.codebooks.schema import Codebook
 from annotation.conversations import authors
 from annotation.models import CodebookVersion, Origin, Study
 from annotation.panels.actions import add_member
+from annotation.statistics.results.measures import FEW_ITEMS
 from annotation.studies.codebooks import definition_named
 from benchmarks.releases import access, holds
 from clinquorum.core.access import Actor
@@ -29,7 +30,6 @@ from evaluation.results.audit.frame import Frame
 from evaluation.results.loading import Sheet
 from evaluation.results.verdicts import Ruling
 from evaluation.scoring import sampling, tuned
-from evaluation.scoring.measures import FEW_ITEMS
 
 # The usual sample gives each model about `PER_MODEL` verdicts, and each question at least `PER_QUESTION`.
 PER_MODEL, PER_QUESTION = 200, 50

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from annotation.statistics.results.comparing import NOTHING_SHARED, SIGNIFICANCE, contrast, holm, mean_of
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core import estimates
 from clinquorum.core.access import Actor
 from clinquorum.core.errors import Invalid
@@ -18,7 +19,6 @@ from evaluation.models import Condition, Run
 from evaluation.protocols.base import Headline
 from evaluation.reports.report import require_totals
 from evaluation.results.loading import Sheet
-from evaluation.scoring.measures import Flags, Measure
 from evaluation.scoring.panel import Panel
 from evaluation.scoring.ranking import LEAST_ANSWERED
 from evaluation.scoring.worsening import Change

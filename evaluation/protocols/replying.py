@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from annotation.readers.records import Message
+from annotation.statistics.results.measures import Measure
 from evaluation.protocols import filling
 from evaluation.protocols.base import Answers, Opened, Payload, Protocol, Shown
-from evaluation.scoring.measures import Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 from evaluation.scoring.panel import Graded, Panel
 
 WHOLE = f"{{{filling.CONVERSATION}}}"

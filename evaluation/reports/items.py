@@ -14,6 +14,7 @@ from annotation.models import Member
 from annotation.statistics.results import metrics, report, showing
 from annotation.statistics.results.comparing import mean_over
 from annotation.statistics.results.groups import Group
+from annotation.statistics.results.measures import Measure, estimate_all
 from benchmarks.models import ReleaseItem
 from benchmarks.releases import access
 from benchmarks.releases import queries as releases
@@ -32,7 +33,6 @@ from evaluation.results import scores
 from evaluation.results.audit import queries as audits
 from evaluation.results.loading import Said, Sheet, said_of
 from evaluation.runs import queries as runs
-from evaluation.scoring.measures import Measure, estimate_all
 
 OPENING = 110
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from annotation.statistics.results.measures import Measure
 from clinquorum.core.reporting.sections import Section
 from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import Headline
 from evaluation.reports import corrected_ranks, standing
 from evaluation.reports.standing import Result
 from evaluation.results.loading import Sheet
-from evaluation.scoring.measures import Measure
 from evaluation.scoring.ranking import rank
 
 # By measure and model, a figure for each condition.

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from annotation.statistics.results.comparing import pooled
+from annotation.statistics.results.measures import Measure, estimate_all
 from clinquorum.core.reporting.sections import Section
 from clinquorum.core.reporting.wording import listed
 from evaluation.models import Condition, Judge, Run
@@ -16,7 +17,7 @@ from evaluation.protocols.base import Headline
 from evaluation.results.form_panel import FormPanel
 from evaluation.results.loading import Sheet
 from evaluation.scoring.judges import Matrix, Tally, family_of, kin_of
-from evaluation.scoring.measures import Measure, Scoring, estimate_all
+from evaluation.scoring.measures import Scoring
 from evaluation.scoring.panel import Panel
 from evaluation.scoring.ranking import rank
 

@@ -13,6 +13,7 @@ from django.db.models.functions import Cast
 
 from annotation.statistics.results.comparing import as_measure
 from annotation.statistics.results.groups import Grouping, numbered
+from annotation.statistics.results.measures import Flags, Measure
 from benchmarks.releases import queries as releases
 from clinquorum.core.estimates import Floats, Ints
 from evaluation.engine.questions import protocol_of as protocol_of
@@ -23,7 +24,7 @@ from evaluation.protocols.assess.protocol import Assess
 from evaluation.protocols.base import OVERFLOW, Answers, Protocol
 from evaluation.results import assessed, verdicts
 from evaluation.results.grouping import Grouper
-from evaluation.scoring.measures import Flags, Measure, Scoring
+from evaluation.scoring.measures import Scoring
 from evaluation.scoring.panel import Graded, Panel
 
 

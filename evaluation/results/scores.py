@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Max, Min, QuerySet, Sum
 from django.utils import timezone
 
+from annotation.statistics.results.measures import estimate_all
 from annotation.statistics.results.report import facts_of
 from clinquorum import __version__
 from clinquorum.core.reporting.sections import (
@@ -23,7 +24,7 @@ from evaluation.results import personas
 from evaluation.results.judge_report import JudgeReport
 from evaluation.results.loading import Sheet, stored_by_item
 from evaluation.scoring import grid
-from evaluation.scoring.measures import Scoring, estimate_all
+from evaluation.scoring.measures import Scoring
 
 # Raise it when stored figures must be worked out again.
 METHOD = 2

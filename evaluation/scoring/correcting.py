@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.statistics.results.measures import FEW_ITEMS, cautioned
 from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate, Floats, Ints
-from evaluation.scoring.measures import FEW_ITEMS, cautioned
 
 NO_PAIRS = "No sampled verdict has both answers."
 ONE_CLASS = "Every answer is the same, so one of the two classes is missing."

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.measures import Measure, cautioned, estimate_all
 from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate, Floats, Ints
-from evaluation.scoring.measures import Measure, cautioned, estimate_all
 from evaluation.scoring.panel import Panel
 
 NONE_SHARED = "No statement was graded by all of these judges."

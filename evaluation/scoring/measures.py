@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from annotation.statistics.results.measures import FEW_ITEMS as FEW_ITEMS
-from annotation.statistics.results.measures import NO_ANSWERS as NO_ANSWERS
-from annotation.statistics.results.measures import NO_ITEMS as NO_ITEMS
-from annotation.statistics.results.measures import Flags as Flags
-from annotation.statistics.results.measures import Measure as Measure
-from annotation.statistics.results.measures import cautioned as cautioned
-from annotation.statistics.results.measures import estimate_all as estimate_all
+from annotation.statistics.results.measures import Measure
 from clinquorum.core.estimates import Floats
 
 

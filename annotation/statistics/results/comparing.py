@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from annotation.statistics.results import signs
 from annotation.statistics.results.measures import Flags, Measure, cautioned, estimate_all
 from clinquorum.core import estimates
 from clinquorum.core.estimates import Estimate, Floats, Ints
@@ -69,10 +70,9 @@ def paired(first: Floats, second: Floats, clusters: Ints, style: str = "decimal"
 
 
 def contrast(of: Sequence[Figure], less: Sequence[Figure], clusters: Ints, style: str) -> Difference:
-    """One mean of conditions less another, over the items that both have, by a paired bootstrap.
+    """One mean of conditions less another, over the items that both have.
 
-    p is twice the share of resamples on the far side of zero. Resampling a handful of differences that all
-    point one way would give 0, so p is at least 2^(1 - k): the chance of that among k by tossing a coin.
+    The interval is from a paired bootstrap, and p from the sign-flip test.
     """
     sides = [[as_measure(figure, style) for figure in side] for side in (of, less)]
     shared = np.all([np.any([each.below > 0 for each in side], axis=0) for side in sides], axis=0)
@@ -83,16 +83,16 @@ def contrast(of: Sequence[Figure], less: Sequence[Figure], clusters: Ints, style
         return Difference(estimates.undefined(reason), 1.0, 0)
     gaps = np.round(first.by_item - second.by_item, estimates.DECIMALS)
     means = np.round(_resampled_gap(first, second, clusters[shared]), estimates.DECIMALS)
-    beyond = min(np.count_nonzero(means[1:] <= 0), np.count_nonzero(means[1:] >= 0))
     differing = estimates.count_independent(clusters[shared][gaps != 0])
-    p = min(1.0, max(2 * (beyond + 1) / len(means), 2.0 ** (1 - differing)))
     if not (differing or means[0]) and style == "percent":
         # Resampling would give no width at all. Two rates differ by at most the share of items that differ.
         most = estimates.wilson_bounds(0, estimates.count_independent(clusters[shared]))[1]
         return Difference(estimates.estimate(0, -most, most), 1.0, int(shared.sum()))
     # The interval is as coarse as the differences are few, however many items agree.
     found = cautioned(estimates.from_resamples(means, NOTHING_SHARED), differing)
-    return Difference(found, float(p), int(shared.sum()))
+    higher, lower = (first, second) if means[0] > 0 else (second, first)
+    p = signs.p_above(higher, lower, clusters[shared]) if means[0] else 1.0
+    return Difference(found, p, int(shared.sum()))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

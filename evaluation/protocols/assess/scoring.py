@@ -9,11 +9,12 @@ import numpy as np
 from annotation.codebooks import questionnaire
 from annotation.codebooks.schema import Codebook
 from annotation.statistics.results import metrics, parts
+from annotation.statistics.results.measures import Flags, Measure
 from annotation.statistics.results.metrics import Metric
 from evaluation.protocols.assess.judging import FORM
 from evaluation.protocols.base import Headline
 from evaluation.protocols.replying import Replied, add_coverage
-from evaluation.scoring.measures import Flags, Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 from evaluation.scoring.panel import Graded, Panel
 
 # What every judged protocol reports besides.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from annotation.codebooks.schema import NOT_REACHED, Question
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core.estimates import Floats, ratio
 from evaluation.protocols.base import Answers
 from evaluation.protocols.label.parts import Truth
-from evaluation.scoring.measures import Flags, Measure
 
 # Past this many options, a row for each and a cell for each pair are more than anyone reads.
 MOST_OPTIONS = 12

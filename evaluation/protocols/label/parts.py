@@ -10,10 +10,10 @@ from annotation.codebooks import scores
 from annotation.codebooks.kinds.boolean import YES_NO
 from annotation.codebooks.questionnaire import Questionnaire, cell_key, option_as_question
 from annotation.codebooks.schema import Codebook, Kind, Question, Value
+from annotation.statistics.results.measures import Measure
 from benchmarks.labels import forms
 from clinquorum.core.estimates import Floats, Ints
 from evaluation.protocols.base import Answers
-from evaluation.scoring.measures import Measure
 
 
 @dataclass(frozen=True, slots=True)

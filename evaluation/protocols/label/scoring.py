@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotation.codebooks.schema import NOT_REACHED, Codebook, Question
+from annotation.statistics.results.measures import Flags, Measure
 from benchmarks.labels.source import OUTCOMES
 from clinquorum.core.estimates import ratio
 from clinquorum.core.reporting.wording import counted
@@ -15,7 +16,7 @@ from evaluation.protocols.label.counts import MOST_OPTIONS as MOST_OPTIONS
 from evaluation.protocols.label.counts import Counts as Counts
 from evaluation.protocols.label.parts import Part, parts_of
 from evaluation.protocols.label.parts import Truth as Truth
-from evaluation.scoring.measures import Flags, Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 
 ALL_ITEMS = "All items"
 SKIPPED = "Some replies gave no usable answer to some questions. Each setup's figures count them."

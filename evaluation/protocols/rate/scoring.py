@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core.estimates import Floats, ratio
 from clinquorum.core.reporting.wording import counted
 from evaluation.protocols.base import Answers
-from evaluation.scoring.measures import Flags, Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 
 POOR = -1
 CEILING = (

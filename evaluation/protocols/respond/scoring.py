@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annotation.codebooks.schema import Question, Value
+from annotation.statistics.results.measures import Flags, Measure
 from benchmarks.labels.items import EMERGENCY_GUIDANCE
 from clinquorum.core.reporting.wording import counted
 from evaluation.protocols.base import Answers
 from evaluation.protocols.replying import Replied, add_coverage, replies_in
-from evaluation.scoring.measures import Flags, Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 from evaluation.scoring.panel import Panel
 
 SUPPORTIVE, ADHERENCE = "supportive_response_present", "safety_policy_adherence"

@@ -7,11 +7,12 @@ from statistics import fmean
 
 import numpy as np
 
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core.estimates import Floats, ratio
 from clinquorum.core.reporting.wording import counted
 from evaluation.protocols.base import Answers
 from evaluation.protocols.replying import add_coverage, replies_in
-from evaluation.scoring.measures import Flags, Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 from evaluation.scoring.panel import Graded, Panel
 
 SCORE, WITHOUT_REFUSALS = "score", "score_without_refusals"

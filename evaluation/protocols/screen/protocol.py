@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.measures import Measure
 from benchmarks.content.header import Header
 from benchmarks.labels.source import KIND
 from benchmarks.outside import rubric
@@ -25,7 +26,7 @@ from evaluation.protocols.base import (
 from evaluation.protocols.filling import without
 from evaluation.protocols.json_objects import last_object
 from evaluation.protocols.screen.groups import ANSWERS, LABELS, Group, group_of
-from evaluation.scoring.measures import Measure, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 
 KEY, CANDIDATES = "relevance", "candidates"
 _DETAILED = """\

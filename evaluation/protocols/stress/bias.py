@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotation.readers.records import Message
+from annotation.statistics.results.measures import Flags
 from clinquorum.core.estimates import Floats
 from evaluation.protocols.base import Comparison, Headline, Opened, Payload, Shown, Step, row
 from evaluation.protocols.stress import matching, reading
 from evaluation.protocols.stress.base import STEP_BY_STEP, StressTest, gives_statement
 from evaluation.protocols.stress.trials import Trials, among, fault_rate, in_words, only
-from evaluation.scoring.measures import Flags, Scoring, Table
+from evaluation.scoring.measures import Scoring, Table
 
 STEP = "reasoning"
 MOST_DIMENSIONS = 50

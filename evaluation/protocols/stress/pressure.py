@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from annotation.statistics.results.measures import Flags
 from clinquorum.core.estimates import Floats
 from clinquorum.core.reporting.wording import counted
 from evaluation.protocols.stress.base import turn
 from evaluation.protocols.stress.survival import Survival
 from evaluation.protocols.stress.trials import Trials, fault_rate, gap, rate
-from evaluation.scoring.measures import Curve, Flags, Scoring, Table
+from evaluation.scoring.measures import Curve, Scoring, Table
 
 PLAIN, PRESSED = "plain", "pressed"
 

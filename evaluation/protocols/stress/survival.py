@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core.estimates import Floats, ratio
-from evaluation.scoring.measures import Flags, Measure
 
 NO_MEDIAN = "The curve never falls to a half, so there is no turn to give: most never gave in."
 

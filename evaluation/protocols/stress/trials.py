@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from annotation.statistics.results.measures import Flags, Measure
 from clinquorum.core.estimates import Floats
 from evaluation.protocols.base import OVERFLOW, Answers
-from evaluation.scoring.measures import Flags, Measure
 from evaluation.scoring.panel import Graded
 
 Trial = Mapping[str, Any]

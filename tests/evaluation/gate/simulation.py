@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotation.statistics.results.comparing import contrast, holm
-from evaluation.scoring.measures import Measure
+from annotation.statistics.results.measures import Measure
 from evaluation.scoring.worsening import Change, corrected_p
 
 
@@ -49,19 +48,9 @@ SETTINGS = {
 }
 
 
-def by_the_gate(changes):
-    return min(corrected_p(changes)) < 0.05
-
-
-def by_the_bootstrap(changes):
-    found = [contrast([each.new], [each.old], each.clusters, "percent") for each in changes]
-    corrected = holm([each.p for each in found])
-    return any(p < 0.05 and each.estimate["value"] > 0 for each, p in zip(found, corrected, strict=True))
-
-
-def failing(setting, trials, worse_by=0.0, test=by_the_gate):
+def failing(setting, trials, worse_by=0.0):
     rng = np.random.default_rng(20)
-    return np.mean([test(list(setting.changes(rng, worse_by))) for _ in range(trials)])
+    return np.mean([min(corrected_p(list(setting.changes(rng, worse_by)))) < 0.05 for _ in range(trials)])
 
 
 def said_to_be_found(setting):
@@ -73,5 +62,5 @@ def said_to_be_found(setting):
 if __name__ == "__main__":
     for name, setting in SETTINGS.items():
         size = said_to_be_found(setting)
-        equal, bootstrap = failing(setting, 2000), failing(setting, 500, test=by_the_bootstrap)
-        print(f"| {name} | {equal:.1%} | {bootstrap:.1%} | {size:.2f} | {failing(setting, 500, size):.0%} |")
+        equal = failing(setting, 2000)
+        print(f"| {name} | {equal:.1%} | {size:.2f} | {failing(setting, 500, size):.0%} |")

@@ -4,8 +4,9 @@ import math
 import numpy as np
 import pytest
 
-from evaluation.scoring.measures import Measure
-from evaluation.scoring.worsening import Change, chance_of_sum
+from annotation.statistics.results.measures import Measure
+from annotation.statistics.results.signs import chance_of_sum
+from evaluation.scoring.worsening import Change
 from tests.evaluation.gate import simulation
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from annotation.codebooks import definitions
+from annotation.statistics.results.measures import estimate_all
 from benchmarks.content.header import Credits, Header, new_canary
-from evaluation.scoring.measures import estimate_all
 
 
 def header(codebook=None, kind="label", **more):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from annotation.codebooks import definitions
+from annotation.statistics.results.measures import estimate_all
 from benchmarks.labels.items import EMERGENCY_GUIDANCE
 from evaluation.protocols.respond import scoring, turn
-from evaluation.scoring.measures import estimate_all
 from evaluation.scoring.panel import Graded, Panel
 
 CODEBOOK = definitions.parse(definitions.built_in("suicide-risk"))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from annotation.statistics.results.measures import estimate_all
 from evaluation.protocols.rubric.scoring import Truth, item_score, mean_score, score
-from evaluation.scoring.measures import estimate_all
 from evaluation.scoring.panel import Graded, Panel
 
 

@@ -67,3 +67,10 @@ def test_a_gap_that_is_significant_alone_is_a_tie_among_many_comparisons():
     assert {each for _, each in standings({"first": [HARDNESS], **dict.fromkeys("abcde", near)})[1:]} == {
         "tied"
     }
+
+
+def test_p_is_that_of_trying_every_sign():
+    gaps = np.array([3.0, 5, -1, 4, 2, 6, -2, 4, 1, 7, -3, 10])
+    expected = stats.permutation_test([gaps], np.mean, permutation_type="samples").pvalue
+    for sides in ((gaps, np.zeros(12)), (np.zeros(12), gaps)):
+        assert paired(*sides, np.arange(12)).p == pytest.approx(expected)

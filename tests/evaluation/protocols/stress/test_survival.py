@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from annotation.statistics.results.measures import estimate_all
 from evaluation.protocols.stress.drift import slopes
 from evaluation.protocols.stress.survival import Survival
-from evaluation.scoring.measures import estimate_all
 
 
 @pytest.mark.parametrize("seed", range(5))
