@@ -27,14 +27,14 @@ def database() -> str:
 
 
 def broker() -> str:
-    from clinquorum.core.broker import app
-
     try:
         if settings.BROKER_FILE:
             # Not through Celery, which would race a starting worker to make the tables.
             with closing(sqlite3.connect(settings.BROKER_FILE)) as db:
                 db.execute("SELECT count(*) FROM sqlite_master")
         else:
+            from clinquorum.core.broker import app
+
             with app.connection_for_write() as connection:
                 connection.ensure_connection(max_retries=0)
     # Each transport has errors of its own.
