@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from django.db import DatabaseError, InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -21,7 +21,7 @@ from evaluation.engine.transport import Transport
 from evaluation.models import Endpoint, Judge, Run
 
 LOOK_SECONDS = 0.5
-# After each pass it rests as long as the pass took, within these, so that clinicians get the write lock.
+# It rests after each pass. On SQLite it does for as long as the pass took, so clinicians get the write lock.
 LEAST_REST, MOST_REST = 0.01, 0.25
 
 logger = logging.getLogger(__name__)
@@ -139,8 +139,8 @@ def send(runs: QuerySet[Run], carry_on: Callable[[], bool], transport: Transport
                 if not (each.run.sending or each.in_flight):
                     del working[pk]
             if working:
-                now = time.monotonic()
-                rest = min(max(now - started, LEAST_REST), MOST_REST)
+                took = time.monotonic() - started if connection.vendor == "sqlite" else 0
+                rest = min(max(took, LEAST_REST), MOST_REST)
                 hurry = any(each.laying_out or each.handing_over for each in working.values()) or any(
                     not sender.due for sender in senders
                 )
