@@ -1,7 +1,7 @@
 """Drafts, and freezing a release, for programs."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -21,13 +21,15 @@ from benchmarks.curation.selection import TEXT
 from benchmarks.drafts import actions, item_views, serializers
 from benchmarks.drafts.views import opened
 from benchmarks.freezing import storing
-from benchmarks.freezing.labelled import ChoiceNeeded, Flagged
+from benchmarks.freezing.labelled import ChoiceNeeded, Flagged, facts_of
 from benchmarks.freezing.plan import Curation, Plan
 from benchmarks.models import Draft
 from benchmarks.releases import access, queries
+from clinquorum.core import shown
 from clinquorum.core.access import require
 from clinquorum.core.api import allow_only, at_fault, caller
 from clinquorum.core.api_paging import PAGE, StrictView, accepted, page_of
+from clinquorum.core.consistency import one_moment
 from clinquorum.core.errors import Invalid, Refusal
 from clinquorum.core.models import User
 from clinquorum.core.roles import Permission
@@ -171,16 +173,25 @@ class Freeze(Curating):
     @extend_schema(
         summary="Freeze a draft as a release",
         description="What is not given is as in the draft, whose `freeze` then says how it went.",
-        request=serializers.FreezeSerializer,
+        request=serializers.DraftFreezeSerializer,
         responses={202: serializers.DraftSerializer},
     )
     def post(self, request: Request, draft_id: int) -> Response:
-        return _freeze(caller(request), self.draft, serializers.FreezeSerializer.read(request.data))
+        return _freeze(caller(request), self.draft, serializers.DraftFreezeSerializer.read(request.data))
 
 
 def _freeze(actor: User, draft: Draft, given: dict[str, Any]) -> Response:
+    stamp = given.get("shown", "")
     if given["drop_flagged_rationales"]:
-        flagged = list(Curation(actor, Plan.of(draft)).all_flags)
+        with one_moment():
+            curation = Curation(actor, Plan.of(draft))
+            shown.require(stamp, facts_of(curation))
+            flagged = list(curation.all_flags)
+            # What is expected is now the same, less these rationales.
+            curation.plan = replace(
+                curation.plan, rationales={**curation.plan.rationales, **dict.fromkeys(flagged, "")}
+            )
+            stamp = stamp and shown.stamp(facts_of(curation))
         actions.replace_rationales(actor=actor, draft=draft, keys=flagged, rationale="")
     try:
         actions.start_freeze(
@@ -190,6 +201,7 @@ def _freeze(actor: User, draft: Draft, given: dict[str, Any]) -> Response:
             version=given["version"],
             credits=Credits(**draft.credits | serializers.FreezeSerializer.among(given)),
             with_metadata=not given.get("no_metadata", not draft.with_metadata),
+            stamp=stamp,
         )
     except ChoiceNeeded as refusal:
         raise Refusal(f"{refusal} Set “splits” to “keep” or “drop”.") from None
@@ -244,4 +256,5 @@ def _today(curation: Curation) -> dict[str, Any]:
         "flow": [asdict(step) for step in selection.flow],
         "cautions": [caution.message for caution in curation.cautions() + curation.rater_cautions()],
         "facets": _facets(curation),
+        "shown": shown.stamp(facts_of(curation)),
     }

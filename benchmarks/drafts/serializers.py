@@ -38,6 +38,7 @@ class WholeDraftSerializer(DraftSerializer):
     flow = serializers.ListField(child=serializers.DictField(), required=False)
     cautions = serializers.ListField(child=serializers.CharField(), required=False)
     facets = serializers.DictField(required=False, help_text="What filters and strata can name.")
+    shown = serializers.CharField(required=False, help_text="Send it with a freeze, to get this or nothing.")
 
 
 class DraftItemSerializer(serializers.Serializer[Any]):
@@ -100,6 +101,12 @@ class FreezeSerializer(CreditsSerializer):
     version = serializers.CharField()
     no_metadata = serializers.BooleanField(required=False)
     drop_flagged_rationales = serializers.BooleanField(default=False)
+
+
+class DraftFreezeSerializer(FreezeSerializer):
+    shown = serializers.CharField(
+        required=False, help_text="From reading the draft. If what it holds has changed since, this is a 409."
+    )
 
 
 class NewReleaseSerializer(FreezeSerializer, SplittingSerializer):

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.importers import uploads
 from annotation.models import Unblinding
-from benchmarks.models import Draft, Release
+from benchmarks.models import Choice, Draft, Release
 from clinquorum.core.models import AuditEvent
 from tests.support import make
 
@@ -206,6 +206,21 @@ def test_a_release_is_frozen_at_once_or_from_a_curated_draft(api, study, panel):
     api("POST", f"{path}freeze/", {"name": "low", "version": "1.0.0"}, status=202)
     api.follow()
     assert Release.objects.get(name="low").items.get().external_id == items[1].external_id
+
+
+@pytest.mark.parametrize("dropping", [False, True])
+def test_a_freeze_with_what_was_read_gives_that_or_nothing(api, study, panel, dropping):
+    first, second = make.items(study, 2)
+    for rater in panel[:4]:
+        make.rate(rater, first, evaluation_rationale="Write to kim@example.org about this.")
+    path = f"drafts/{api('POST', 'drafts/', {'studies': [study.slug]}, status=201)['id']}/"
+    asked = {"version": "1.0.0", "drop_flagged_rationales": dropping, "shown": api("GET", path)["shown"]}
+    make.rate_levels(panel, second, "low " * 4)
+    assert "Items: was “1”, and is now “2”." in api("POST", f"{path}freeze/", asked, status=409)["detail"]
+    assert not Choice.objects.exists()
+    api("POST", f"{path}freeze/", asked | {"shown": api("GET", path)["shown"]}, status=202)
+    api.follow()
+    assert (Release.objects.get().public_items, Choice.objects.count()) == (2, dropping)
 
 
 def test_an_outside_benchmark_is_previewed_mapped_and_frozen(api):
