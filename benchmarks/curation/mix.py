@@ -64,14 +64,14 @@ def _alike(sets: Sequence[Sequence[Candidate]]) -> list[tuple[Candidate, list[in
 def _of_question(
     question: Question, alike: Sequence[tuple[Candidate, list[int]]], sizes: Sequence[int]
 ) -> Mix:
-    by_choice: defaultdict[Any, list[list[int]]] = defaultdict(list)
-    for candidate, numbers in alike:
-        for choice in _choices(question, candidate):
-            by_choice[choice].append(numbers)
-    counts = [
-        Counter({choice: sum(row[place] for row in rows) for choice, rows in by_choice.items()})
-        for place in range(len(sizes))
-    ]
+    key, same = question.key, defaultdict(list)
+    for each in alike:
+        same[repr(each[0].labels.get(key, ...)), each[0].outcomes.get(key)].append(each)
+    counts: list[Counter[Any]] = [Counter() for _ in sizes]
+    for group in same.values():
+        candidates, numbers = zip(*group, strict=True)
+        for counted, column in zip(counts, zip(*numbers, strict=True), strict=True):
+            counted.update(dict.fromkeys(_choices(question, candidates[0]), sum(column)))
     notes = [
         "the point nearest to the mean" if question.options else "the nearest whole number"
     ] * question.averaged

@@ -56,7 +56,7 @@ def facts_of(curation: Curation) -> shown.Facts:
         "Which items are chosen": mark([(c.key, c.id, c.digest, c.metadata) for c in items]),
         "Which items are private": mark(selection.private),
         "Their labels": mark([(c.labels, c.outcomes, c.urgent) for c in items]),
-        "Their votes and rationales": mark([curation.traces, sorted(plan.rationales.items())]),
+        "Their votes and rationales": mark([curation.votes.digest, sorted(plan.rationales.items())]),
         "What is left out or included by hand": mark([selection.flow, sorted(plan.recipe.included.items())]),
         "The studies' settings and codebook": mark([source.describe(), source.definition]),
     }

@@ -67,14 +67,13 @@ class Parent:
                 self.release.items.filter(pk__in=keys[start : start + queries.CHUNK])
             )
 
-    def traces(self, keys: Sequence[int]) -> list[Trace]:
-        found = []
+    def traces(self, keys: Sequence[int]) -> Iterator[Trace]:
         for start in range(0, len(keys), queries.CHUNK):
             for row in queries.rows(keys[start : start + queries.CHUNK]):
                 item = queries.sealed_item(row).open()
-                found.append(Trace(row.pk, "", "", writing(item)))
-                found += [Trace(row.pk, v["rater"], v["specialty"] or "", ()) for v in item.payload["votes"]]
-        return found
+                yield Trace(row.pk, "", "", writing(item))
+                for vote in item.payload["votes"]:
+                    yield Trace(row.pk, vote["rater"], vote["specialty"] or "", ())
 
     def read(self, chosen: Sequence[Candidate]) -> list[SealedItem]:
         rows = {row.pk: queries.sealed_item(row) for row in queries.rows(c.key for c in chosen)}

@@ -1,9 +1,13 @@
 """What a freeze is asked to do, from a draft or from the command line, and what that would give today."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
+
+import msgspec
 
 from annotation.models import Study
 from annotation.privacy import scan
@@ -13,7 +17,7 @@ from benchmarks.curation import cautions
 from benchmarks.curation.candidates import Candidate, says
 from benchmarks.curation.selection import Filter, Recipe, Selection, select
 from benchmarks.freezing.parents import Parent
-from benchmarks.freezing.source import Source, Trace
+from benchmarks.freezing.source import Source
 from benchmarks.freezing.studies import CHUNK, Studies
 from benchmarks.labels.items import Pseudonyms
 from benchmarks.labels.scanning import Flag, scan_writing
@@ -63,6 +67,17 @@ class Plan:
         )
 
 
+@dataclass(frozen=True)
+class Votes:
+    """What a curator needs to know of all the votes on the chosen items."""
+
+    # Each with the specialty that a vote of theirs shows.
+    raters: set[tuple[int | str, str]] = field(default_factory=set)
+    # The keys of synthetic items on which the scan found something in what a rater wrote.
+    suspect: set[int] = field(default_factory=set)
+    digest: str = ""
+
+
 class Curation:
     """A plan, applied to its studies or its parent as they stand."""
 
@@ -94,10 +109,8 @@ class Curation:
     def synthetic_flags(self) -> dict[int, Flag]:
         """The same for the other items, whose raters are real all the same. These do not stop a freeze."""
         others = {c.key: c for c in self.selection.items if c.study not in self.real_studies}
-        finds = cache(scan.find)
-        suspect = {t.key for t in self.traces if t.key in others and any(map(finds, t.texts))}
         return self._flagged(
-            [c for key, c in others.items() if key in suspect or self.plan.rationales.get(key)]
+            [c for key, c in others.items() if key in self.votes.suspect or self.plan.rationales.get(key)]
         )
 
     @property
@@ -105,8 +118,16 @@ class Curation:
         return self.flags | self.synthetic_flags
 
     @cached_property
-    def traces(self) -> list[Trace]:
-        return self.source.traces([candidate.key for candidate in self.selection.items])
+    def votes(self) -> Votes:
+        """They are read once, and never held together."""
+        chosen, finds = self.selection.items, lru_cache(CHUNK)(scan.find)
+        synthetic = {c.key for c in chosen if c.study not in self.real_studies}
+        traces, found, digest = self.source.traces([c.key for c in chosen]), Votes(), hashlib.sha256()
+        while some := list(islice(traces, CHUNK)):
+            digest.update(msgspec.json.encode(some))
+            found.raters.update((t.rater, t.specialty) for t in some)
+            found.suspect.update(t.key for t in some if t.key in synthetic and any(map(finds, t.texts)))
+        return replace(found, digest=digest.hexdigest())
 
     @cached_property
     def earlier(self) -> dict[int, Split]:
@@ -175,7 +196,7 @@ class Curation:
 
     def rater_cautions(self) -> list[cautions.Caution]:
         """These read every vote, so they wait until a freeze is near."""
-        found = cautions.lone_specialties((trace.rater, trace.specialty) for trace in self.traces)
+        found = cautions.lone_specialties(self.votes.raters)
         if flags := self.synthetic_flags:
             message = (
                 f"Items whose rationales may identify someone: {self.examples(flags)}. The conversations are "

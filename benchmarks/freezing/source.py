@@ -43,7 +43,7 @@ class Source(Protocol):
 
     def conversations(self, keys: Sequence[int]) -> Iterator[tuple[int, list[Message]]]: ...
 
-    def traces(self, keys: Sequence[int]) -> list[Trace]:
+    def traces(self, keys: Sequence[int]) -> Iterator[Trace]:
         """In a steady order, one for each vote and each correction, and for any other writing."""
 
     def read(self, chosen: Sequence[Candidate]) -> list[Any]:

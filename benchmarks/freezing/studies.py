@@ -154,23 +154,21 @@ class Studies:
             for key, messages in _conversations(keys[start : start + CHUNK]):
                 yield key, decode(messages)
 
-    def traces(self, keys: Sequence[int]) -> list[Trace]:
-        votes: list[QuerySet[Any]] = [Revote.objects.all(), Adjudication.objects.all()]
-        found = []
-        for start in range(0, len(keys), CHUNK):
-            some = keys[start : start + CHUNK]
-            ratings = [
-                blinding.reportable_ratings(self.viewer, study, some) for study in self.studies.values()
-            ]
-            for rows in (*ratings, *(later.filter(item__pk__in=some) for later in votes)):
-                read = rows.order_by("id").values_list(
-                    "item", "auditor", "specialty", _as_text("note__texts")
-                )
-                found += [
-                    Trace(key, rater, specialty, [*decode(texts or "{}").values()])
-                    for key, rater, specialty, texts in read
-                ]
-        return found
+    def traces(self, keys: Sequence[int]) -> Iterator[Trace]:
+        # For many items, one pass over the studies' votes is far quicker than a query for each few.
+        wanted, among = set(keys), keys if len(keys) <= CHUNK else None
+        items = self._items if among is None else self._items.filter(pk__in=among)
+        votes: list[QuerySet[Any]] = [
+            *(blinding.reportable_ratings(self.viewer, study, among) for study in self.studies.values()),
+            *(later.objects.filter(item__in=items) for later in (Revote, Adjudication)),
+        ]
+        for rows in votes:
+            read = rows.order_by("item", "id").values_list(
+                "item", "auditor", "specialty", _as_text("note__texts")
+            )
+            for key, rater, specialty, texts in read.iterator():
+                if key in wanted:
+                    yield Trace(key, rater, specialty, [*decode(texts or "{}").values()])
 
     def read(self, chosen: Sequence[Candidate]) -> list[Stored]:
         keys = [candidate.key for candidate in chosen]
