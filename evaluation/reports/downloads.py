@@ -92,7 +92,8 @@ def pictures(report: Section, finding: Section | None = None) -> list[Section]:
 
 def _document(viewer: Actor, run: Run, report: Section) -> str:
     """One file that needs nothing else, and has no links: its readers may have no account here."""
-    style = Path(str(finders.find("site.css"))).read_text(encoding="utf-8")
+    sheets = (Path(str(finders.find(name))) for name in ("site.css", "managing.css"))
+    style = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
     results = codebook_results.shown(run, report, report["conditions"]) if report["codebook"] else None
     finding = findings.of_run(viewer, run, report, results, shared=True)
     context = {"report": report, "style": style, "offline": True, "results": results, "finding": finding}

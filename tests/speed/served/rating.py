@@ -18,7 +18,9 @@ from tests.support.installation import descendants
 
 # Each of the server's threads has to compile its queries first.
 WARM_UP, ROUNDS = 30, 150
-LOADED = re.compile(r"""<link [^>]*href="([^"]+)"|<(?:script|img) [^>]*src="([^"]+)"|\bfrom "(\./[^"]+)\"""")
+LOADED = re.compile(
+    r"""<link [^>]*href="([^"]+)"|<(?:script|img) [^>]*src="([^"]+)"|\b(?:from|import) "(\./[^"]+)\""""
+)
 
 
 def submit(sites):
