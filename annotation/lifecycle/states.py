@@ -26,7 +26,9 @@ MOVES: dict[str, dict[State, str]] = {
 
 def open_ratings(study: Study) -> QuerySet[Assignment]:
     """Those that a clinician has on their screen, as far as can be told."""
-    return Assignment.objects.filter(study=study, state=Assignment.State.OPEN, lease_until__gt=timezone.now())
+    # Their index begins with the rater.
+    own = Assignment.objects.filter(auditor__in=study.members.values("auditor"), study=study)
+    return own.filter(state=Assignment.State.OPEN, lease_until__gt=timezone.now())
 
 
 def facts(study: Study) -> shown.Facts:

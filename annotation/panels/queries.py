@@ -72,7 +72,7 @@ def roster(study: Study, members: QuerySet[Member]) -> list[tuple[Member, int, i
         item=OuterRef("item"), auditor=OuterRef("auditor"), state=submitted, purpose=Purpose.SEAT
     )
     batches = study.imports.filter(kind=ImportBatch.Kind.RATINGS, published_at__isnull=False)
-    imported = Rating.objects.filter(~Exists(seated), batch__in=batches, auditor__in=auditors)
+    imported = Rating.objects.filter(~Exists(seated), batch__in=list(batches), auditor__in=auditors)
     for auditor, items in imported.values_list("auditor").annotate(items=Count("item", distinct=True)):
         counts[auditor, submitted] += items
     return [

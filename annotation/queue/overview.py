@@ -1,5 +1,6 @@
 """What a clinician has to do, and why there may be nothing."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -8,9 +9,10 @@ from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery
 
 from annotation import blinding
 from annotation.admission import gate
+from annotation.cases.settling import LATER_STAGES
 from annotation.consensus.terms import Stage
 from annotation.models import Assignment, Item, Member, Purpose, Study
-from annotation.models.item import AFTER_SAMPLE, FIRST, packed, packed_field
+from annotation.models.item import AFTER_SAMPLE, FIRST, packed, unpacked
 from annotation.panels.queries import memberships
 from annotation.queue import candidates, caps
 from clinquorum.core.models import User
@@ -89,7 +91,8 @@ def work_of(members: Sequence[Member]) -> list[Work]:
         return []
     rows = Member.objects.filter(pk__in=[member.pk for member in members]).values("pk", **_tallies())
     tallies, missing = {row["pk"]: row for row in rows}, gate.missing_of(members)
-    return [_work(member, tallies[member.pk], missing[member.pk]) for member in members]
+    awaited = _awaited(members)
+    return [_work(member, tallies[member.pk], missing[member.pk], awaited) for member in members]
 
 
 def awaiting(member: Member, stage: Stage) -> QuerySet[Item]:
@@ -98,19 +101,26 @@ def awaiting(member: Member, stage: Stage) -> QuerySet[Item]:
     return items.order_by("-priority", "shuffle") if member.study.is_open else items.none()
 
 
+def _awaited(members: Sequence[Member]) -> Counter[tuple[int, int, str]]:
+    """By open study, auditor and later stage. A whole panel's take one pass over the items."""
+    studies = {member.study_id for member in members if member.study.is_open}
+    items = Item.objects.in_play().filter(study__in=studies, stage__in=LATER_STAGES)
+    if len(auditors := {member.auditor_id for member in members}) == 1:
+        items = items.filter(awaiting__contains=packed(auditors))
+    rows = items.values_list("study", "awaiting", "stage")
+    return Counter((study, int(each), stage) for study, names, stage in rows for each in unpacked(names))
+
+
 def _tallies() -> dict[str, Any]:
     """For a query on members."""
     auditor, study = OuterRef("auditor"), OuterRef("study")
     own = Assignment.objects.filter(auditor=auditor, study=study, state=Assignment.State.SUBMITTED)
-    awaited = Item.objects.in_play().filter(study=study, awaiting__contains=packed_field(auditor))
     items = Item.objects.for_progress().filter(study=study)
     unrated = items.filter(blinding.still_blind(OuterRef(auditor)), stage=Stage.BLIND).order_by("priority")
     rated_today, revoted_today, adjudicated_today = map(RowCount, caps.done_today(auditor, study))
     tallies = {
         "rated": RowCount(own.exclude(purpose=Purpose.PRACTICE)),
         "today": rated_today + revoted_today + adjudicated_today,
-        "reviews": RowCount(awaited.filter(stage=Stage.REVIEW)),
-        "adjudications": RowCount(awaited.filter(stage=Stage.ADJUDICATION)),
         "unfinished": Exists(items.filter(stage__in=[each for each in Stage if each is not Stage.DONE])),
         "has_items": Exists(items),
     }
@@ -120,14 +130,16 @@ def _tallies() -> dict[str, Any]:
     return tallies
 
 
-def _work(member: Member, tally: Mapping[str, Any], missing: list[gate.Step]) -> Work:
+def _work(
+    member: Member, tally: Mapping[str, Any], missing: list[gate.Step], awaited: Counter[tuple[int, int, str]]
+) -> Work:
     study = member.study
     ratable = sum(tally[f"ratable_{part}"] for part in candidates.parts(study)) if member.rates else 0
     return Work(
         member=member,
         to_rate=ratable > 0,
-        reviews=tally["reviews"] if study.is_open else 0,
-        adjudications=tally["adjudications"] if study.is_open else 0,
+        reviews=awaited[study.pk, member.auditor_id, Stage.REVIEW],
+        adjudications=awaited[study.pk, member.auditor_id, Stage.ADJUDICATION],
         rated=tally["rated"],
         why_idle=_why_idle(member, tally),
         missing=missing,

@@ -81,9 +81,8 @@ def counts(studies: QuerySet[Study], shut_out: Sequence[Member]) -> Counter[int]
     found = Counter(dict(unseatable.values_list("study").annotate(Count("id"))))
 
     out = {(member.study_id, member.auditor_id) for member in shut_out}
-    awaited = items.filter(stage__in=[Stage.BLIND, Stage.ADJUDICATION]).exclude(
-        stage=Stage.BLIND, awaiting=""
-    )
+    on_the_shut_out = Q(study__in={study for study, _ in out}, stage__in=[Stage.BLIND, Stage.ADJUDICATION])
+    awaited = items.filter(Q(stage=Stage.ADJUDICATION, awaiting="") | (on_the_shut_out & ~Q(awaiting="")))
     for study, awaiting, count in awaited.values_list("study", "awaiting").annotate(Count("id")):
         if all((study, int(auditor)) in out for auditor in unpacked(awaiting)):
             found[study] += count

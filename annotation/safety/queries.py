@@ -59,8 +59,9 @@ def deactivated_contacts() -> QuerySet[User]:
 
 def contact_is_unreached(study: Study) -> bool:
     """Whether the mail server turned down the last message to them about an alert that stands."""
-    standing = Alert.objects.filter(item__study=study, acknowledged_at=None)
-    return standing.exclude(contact_refused_at=None).exists()
+    # As a filter, the study would have SQLite look for an alert on each of its items.
+    refused = Alert.objects.filter(acknowledged_at=None).exclude(contact_refused_at=None)
+    return study.pk in refused.values_list("item__study", flat=True)
 
 
 def contact_duty(user: User) -> str:

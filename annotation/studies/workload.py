@@ -10,7 +10,7 @@ from django.db.models import Count
 from annotation.codebooks import questionnaire
 from annotation.codebooks.schema import Codebook
 from annotation.consensus.terms import Stage
-from annotation.models import Assignment, Purpose, Study
+from annotation.models import Assignment, Auditor, Purpose, Study
 from annotation.models.item import FIRST
 from clinquorum.core.reporting.wording import counted
 
@@ -95,13 +95,16 @@ def _needed(study: Study, rows: Sequence[tuple[int, int, int]]) -> dict[str, int
 def _measured(codebook: Codebook) -> Pace | None:
     """The median, since a page that was left open would swamp a mean."""
     seats = Assignment.objects.filter(
-        study__codebook_version__name=codebook.name,
+        auditor__in=Auditor.objects.filter(simulated=False),
         state=Assignment.State.SUBMITTED,
+        study__in=Study.objects.filter(codebook_version__name=codebook.name),
         purpose=Purpose.SEAT,
-        returning=False,
-        auditor__simulated=False,
-    )
-    times = seats.order_by("-started_at").values_list("started_at", "ended_at")[:MOST_TIMED]
+        ended_at__isnull=False,
+    ).order_by("-ended_at")
+    # The index alone says when the latest begin, so that no older row is read.
+    if since := seats.values_list("ended_at", flat=True)[MOST_TIMED - 1 :].first():
+        seats = seats.filter(ended_at__gte=since)
+    times = seats.filter(returning=False).values_list("started_at", "ended_at")[:MOST_TIMED]
     seconds = [(end - start).total_seconds() for start, end in times if end]
     seconds = [each for each in seconds if each >= QUICKEST]
     return Pace(statistics.median(seconds), len(seconds)) if len(seconds) >= LEAST_TIMED else None

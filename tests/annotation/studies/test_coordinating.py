@@ -74,6 +74,16 @@ def test_the_workload_counts_ratings_hidden_checks_and_hours(study):
     assert workload.ahead_of(make.fresh(study))["all"].startswith("250 ratings")
 
 
+def test_the_teams_pace_is_the_median_of_its_latest_ratings(study, panel, monkeypatch):
+    monkeypatch.setattr(workload, "MOST_TIMED", 11)
+    now = timezone.now()
+    for days, item in enumerate(make.items(study, 15)):
+        ended = now - timedelta(days=days)
+        times = {"started_at": ended - timedelta(seconds=60 + days), "ended_at": ended}
+        Assignment.objects.filter(pk=make.rate(panel[days % 2], item).pk).update(**times)
+    assert workload.pace_of(study.codebook, []) == workload.Pace(seconds=65, timed=11)
+
+
 def test_an_admin_who_rates_is_not_shown_the_ratings_still_needed(admin, study, panel, item):
     lead = make.clinician(study, make.PSYCHIATRIST, "admin")
     assert "Still to do: 4 to 5 ratings" in words(lead, f"/studies/{study.slug}/")

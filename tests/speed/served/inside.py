@@ -42,9 +42,13 @@ def fill(items, rated):
     }
 
 
-def vacuum():
+def come_to_rest():
+    """As the sweeper and autovacuum would, given time."""
+    from annotation.search import index
     from tests.speed.served import filling
 
+    while index.due().exists():
+        index.catch_up(seconds=60)
     filling.vacuum()
 
 

@@ -17,7 +17,7 @@ PAGES = {
         for query in ("", "?page=999", "?state=done", "?q=c999")
     ],
     "Stalled items": [("admin", f"{STUDY}stalled/")],
-    "Panel": [("admin", f"{STUDY}panel/")],
+    "Panel, and whom the study waits for": [("admin", f"{STUDY}panel/"), ("admin", f"{STUDY}waiting/")],
     "A study's other lists": [
         ("admin", STUDY + page)
         for page in (
@@ -57,7 +57,8 @@ def pages(sites):
         site: {"release": site.release, "draft": 1, "run": site.inside("plan_run", site.release)}
         for site in (sites.small, sites.large)
     }
-    sites.large.inside("vacuum")
+    for site in names:
+        site.inside("come_to_rest")
     for name, visits in PAGES.items():
         found = []
         for who, address in visits:
