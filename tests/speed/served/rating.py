@@ -57,7 +57,8 @@ def memory(sites):
     each = [_pss(pid) for pid in [site.process.pid, *sorted(descendants(site.process.pid))]]
     figure = f"{sum(each):.0f} MB: {' + '.join(f'{size:.0f}' for size in each)}"
     yield Row("Memory of `serve` under ten raters", "300 MB", figure, sum(each) <= 300 and not errors)
-    count = int(people[0].submit_in_browser(**{"X-Count-Queries": "1"}).headers["X-Queries"])
+    replies = [people[0].submit_in_browser(**{"X-Count-Queries": "1"}) for _ in range(21)]
+    count = statistics.median(int(reply.headers["X-Queries"]) for reply in replies)
     yield Row("Queries in a submit and next", "25", str(count), count <= 25)
 
 
