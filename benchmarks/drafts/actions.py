@@ -127,6 +127,7 @@ def start_freeze(
     credits: Credits,
     with_metadata: bool,
     stamp: str = "",
+    drop_flagged: bool = False,
 ) -> None:
     """The job looks again when it reads, and freezes what was there at this click or nothing."""
     storing.check_unused(name, version)
@@ -134,8 +135,14 @@ def start_freeze(
         curation = Curation(actor, replace(Plan.of(draft), name=name))
         facts = labelled.facts_of(curation)
         shown.require(stamp, facts)
+        if flagged := list(curation.all_flags) if drop_flagged else []:
+            rationales = {**curation.plan.rationales, **dict.fromkeys(flagged, "")}
+            curation = Curation(actor, replace(curation.plan, rationales=rationales))
+            facts = labelled.facts_of(curation)
         labelled.check_ready(curation)
     with _editing(actor, draft, "draft.freeze_started"):
+        if _set(draft, flagged, replaces_rationale=True, rationale=""):
+            audit.record(actor, "draft.rationale_replaced", draft, items=flagged)
         draft.name, draft.credits, draft.with_metadata = name, asdict(credits), with_metadata
         draft.job = jobs.enqueue(
             JOB, actor=actor, draft=draft.pk, name=name, version=version, stamp=shown.stamp(facts)

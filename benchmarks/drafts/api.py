@@ -181,27 +181,25 @@ class Freeze(Curating):
 
 
 def _freeze(actor: User, draft: Draft, given: dict[str, Any]) -> Response:
-    stamp = given.get("shown", "")
-    if given["drop_flagged_rationales"]:
+    name, stamp = given.get("name", draft.name), ""
+    if "shown" in given:
         with one_moment():
             curation = Curation(actor, Plan.of(draft))
-            shown.require(stamp, facts_of(curation))
-            flagged = list(curation.all_flags)
-            # What is expected is now the same, less these rationales.
-            curation.plan = replace(
-                curation.plan, rationales={**curation.plan.rationales, **dict.fromkeys(flagged, "")}
-            )
-            stamp = stamp and shown.stamp(facts_of(curation))
-        actions.replace_rationales(actor=actor, draft=draft, keys=flagged, rationale="")
+            shown.require(shown.stamp(given["shown"]), _shown(curation))
+            # Another name follows other earlier versions, and that is no change to the draft.
+            if name != draft.name:
+                curation = Curation(actor, replace(curation.plan, name=name))
+            stamp = shown.stamp(facts_of(curation))
     try:
         actions.start_freeze(
             actor=actor,
             draft=draft,
-            name=given.get("name", draft.name),
+            name=name,
             version=given["version"],
             credits=Credits(**draft.credits | serializers.FreezeSerializer.among(given)),
             with_metadata=not given.get("no_metadata", not draft.with_metadata),
             stamp=stamp,
+            drop_flagged=given["drop_flagged_rationales"],
         )
     except ChoiceNeeded as refusal:
         raise Refusal(f"{refusal} Set “splits” to “keep” or “drop”.") from None
@@ -256,5 +254,9 @@ def _today(curation: Curation) -> dict[str, Any]:
         "flow": [asdict(step) for step in selection.flow],
         "cautions": [caution.message for caution in curation.cautions() + curation.rater_cautions()],
         "facets": _facets(curation),
-        "shown": shown.stamp(facts_of(curation)),
+        "shown": _shown(curation),
     }
+
+
+def _shown(curation: Curation) -> dict[str, str]:
+    return {"Name": curation.plan.name} | {label: str(fact) for label, fact in facts_of(curation).items()}

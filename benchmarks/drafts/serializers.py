@@ -38,7 +38,7 @@ class WholeDraftSerializer(DraftSerializer):
     flow = serializers.ListField(child=serializers.DictField(), required=False)
     cautions = serializers.ListField(child=serializers.CharField(), required=False)
     facets = serializers.DictField(required=False, help_text="What filters and strata can name.")
-    shown = serializers.CharField(required=False, help_text="Send it with a freeze, to get this or nothing.")
+    shown = serializers.DictField(required=False, help_text="Send it with a freeze, to get this or nothing.")
 
 
 class DraftItemSerializer(serializers.Serializer[Any]):
@@ -104,8 +104,11 @@ class FreezeSerializer(CreditsSerializer):
 
 
 class DraftFreezeSerializer(FreezeSerializer):
-    shown = serializers.CharField(
-        required=False, help_text="From reading the draft. If what it holds has changed since, this is a 409."
+    shown = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        allow_empty=False,
+        required=False,
+        help_text="From reading the draft. If what it holds has changed since, this is a 409.",
     )
 
 

@@ -55,6 +55,7 @@ def facts_of(curation: Curation) -> shown.Facts:
         "Private items": len(selection.private),
         "Which items are chosen": mark([(c.key, c.id, c.digest, c.metadata) for c in items]),
         "Which items are private": mark(selection.private),
+        "How the private set is drawn": mark([plan.recipe.private, plan.recipe.seed, selection.group_keys]),
         "Their labels": mark([(c.labels, c.outcomes, c.urgent) for c in items]),
         "Their votes and rationales": mark([curation.votes.digest, sorted(plan.rationales.items())]),
         "What is left out or included by hand": mark([selection.flow, sorted(plan.recipe.included.items())]),

@@ -217,8 +217,15 @@ def test_a_freeze_with_what_was_read_gives_that_or_nothing(api, study, panel, dr
     asked = {"version": "1.0.0", "drop_flagged_rationales": dropping, "shown": api("GET", path)["shown"]}
     make.rate_levels(panel, second, "low " * 4)
     assert "Items: was “1”, and is now “2”." in api("POST", f"{path}freeze/", asked, status=409)["detail"]
+    for change, told in (({"name": "renamed"}, "Name: was"), ({"seed": 9}, "How the private set is drawn")):
+        asked["shown"] = api("GET", path)["shown"]
+        api("PATCH", path, change)
+        assert told in api("POST", f"{path}freeze/", asked, status=409)["detail"]
+    asked["shown"] = api("GET", path)["shown"]
+    for slip in ({"version": "abc"}, {"shown": "abc"}, {"shown": {}}):
+        api("POST", f"{path}freeze/", asked | slip, status=400)
     assert not Choice.objects.exists()
-    api("POST", f"{path}freeze/", asked | {"shown": api("GET", path)["shown"]}, status=202)
+    api("POST", f"{path}freeze/", asked | {"name": "other"}, status=202)
     api.follow()
     assert (Release.objects.get().public_items, Choice.objects.count()) == (2, dropping)
 
