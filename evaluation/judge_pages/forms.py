@@ -14,7 +14,7 @@ class AddJudgesForm(ShownForm, SpendingForm):
     judges = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one judge."},
-        help_text="They grade the stored replies. The tested models are not asked again.",
+        help_text="They grade the stored replies. No reply is asked for again, but a stopped run resumes.",
     )
     field_order = ["judges", "cost_cap"]
 

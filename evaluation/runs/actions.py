@@ -106,7 +106,7 @@ def retry(*, actor: Actor, run: Run, foreground: bool = False) -> int:
 
 @transaction.atomic
 def add_judges(*, actor: Actor, run: Run, judges: Sequence[Endpoint], foreground: bool = False) -> None:
-    """They grade the stored replies. The tested models are sent nothing."""
+    """They grade the stored replies. No reply is asked for again, but a stopped run resumes."""
     run = _locked(actor, run)
     seating.check_added(run, judges, capped=run.cost_cap is not None)
     keeping.keep(run)

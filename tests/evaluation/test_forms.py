@@ -144,6 +144,14 @@ def test_an_old_page_does_not_resume_a_run_that_was_cancelled_since(server, brow
     assert (CHANGED in resuming.send().text, make.fresh(run).state) == (True, "cancelled")
 
 
+def test_retry_says_when_it_also_resumes(server, browser, release):
+    server.answer = [error(400, "No."), LOW]
+    run = runs.worked(release, runs.endpoint(server, concurrency=1))
+    assert "and resume" not in browser.get(f"/runs/{run.pk}/").text
+    type(run).objects.update(state="cancelled")
+    assert "Retry 1 failed call, and resume" in " ".join(browser.get(f"/runs/{run.pk}/").text.split())
+
+
 def test_retrying_and_rescoring(server, browser, release):
     server.answer = [error(400, "No."), LOW]
     run = runs.worked(release, runs.endpoint(server, concurrency=1))

@@ -23,7 +23,7 @@ from evaluation.templatetags.costs import amount, spent
 
 VERBS = {
     "resume": "send what this run has not sent",
-    "retry": "send this run's failed calls again",
+    "retry": "send this run's failed calls again, and resume it if it has stopped",
     "rescore": "read this run's stored replies again, sending nothing",
     "cancel": "stop this run",
     "status": "show this run, and change nothing",
