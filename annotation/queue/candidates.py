@@ -67,7 +67,9 @@ def open_to_outer_member(part: int) -> QuerySet[Item]:
         packed_field(OuterRef("auditor")),
         packed_field(OuterRef("specialty")),
     )
-    return _queue(OuterRef("study"), part).filter(_open_to(*rater)).order_by("priority")
+    found = _queue(OuterRef("study"), part).filter(_open_to(*rater))
+    # Given an order, PostgreSQL may sort them all for each member before it takes the first few.
+    return found.order_by("priority") if connection.vendor == "sqlite" else found.order_by()
 
 
 def any_open(member: Member) -> bool:

@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
@@ -95,10 +96,13 @@ def measure_submits(installation):
     def call(token, path, body=None):
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
-        with direct.open(
-            urllib.request.Request(f"{installation.url}/api/v1/{path}", data, headers)
-        ) as response:
-            return json.load(response)
+        request = urllib.request.Request(f"{installation.url}/api/v1/{path}", data, headers)
+        try:
+            with direct.open(request) as response:
+                return json.load(response)
+        except urllib.error.HTTPError as error:
+            print(f"{path} answered {error.code}: {error.read()}\n{installation.log.read_text()}")
+            raise
 
     def submit():
         seat = call(clinician, "studies/other/next/", {})["assignment"]

@@ -14,7 +14,7 @@ PAGES = {
     "Items, with search and filters": [
         (who, f"{STUDY}items/{query}")
         for who in ("admin", "seated admin")
-        for query in ("", "?page=999", "?state=done", "?q=c999")
+        for query in ("", "?page=999", "?state=done", "?q=c9")
     ],
     "Stalled items": [("admin", f"{STUDY}stalled/")],
     "Panel, and whom the study waits for": [("admin", f"{STUDY}panel/"), ("admin", f"{STUDY}waiting/")],
