@@ -1,6 +1,12 @@
 """Raters are real, whatever the conversations are."""
 
+import pytest
+
 from annotation.review.actions import revote
+from benchmarks.content.header import Credits
+from benchmarks.curation.selection import Recipe
+from benchmarks.freezing import studies
+from benchmarks.freezing.plan import Curation, Plan
 from benchmarks.models import Release
 from tests.benchmarks.drafts.test_pages import Curator, words
 from tests.support import make
@@ -50,3 +56,17 @@ def test_a_specialty_with_one_member_is_named(admin, freeze, capsys):
         assert "psychiatrist" not in named.lower()
     make.rate_levels(panel[1:], second, "low low low low")
     assert "only one member" not in words(curator.get("freeze/"))
+
+
+@pytest.mark.parametrize("few", [1, 500])
+def test_only_the_chosen_items_votes_count_however_they_are_read(study, panel, monkeypatch, few):
+    monkeypatch.setattr(studies, "CHUNK", few)
+    left_out, flagged, clean = make.items(study, 3)
+    for item, raters in ((left_out, panel[1:]), (flagged, panel[:4])):
+        for rater in raters:
+            make.rate(rater, item, evaluation_rationale="Ask me at jo@example.com.")
+    make.rate_levels(panel, clean, "low low low low")
+    plan = Plan(Credits(""), Recipe(excluded={left_out.pk: "Off topic."}), studies=[study])
+    votes = Curation(None, plan).votes
+    assert votes.suspect == {flagged.pk}
+    assert {rater for rater, _ in votes.raters} == {each.auditor.pk for each in panel[:4]}
