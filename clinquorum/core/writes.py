@@ -12,16 +12,19 @@ def create(row: models.Model) -> None:
     row.save(force_insert=True)
 
 
-def insert(rows: Sequence[models.Model], *, on_conflict: OnConflict = "fail") -> None:
-    """All or none. "replace" goes by the id."""
+def insert(
+    rows: Sequence[models.Model], *, on_conflict: OnConflict = "fail", only: Sequence[str] = ()
+) -> None:
+    """All or none. "replace" goes by the id, and changes every field unless `only` names some."""
     if rows:
         meta, replace = rows[0]._meta, on_conflict == "replace"
+        fields = only or [field.name for field in meta.concrete_fields if not field.primary_key]
         models.QuerySet[models.Model](type(rows[0])).bulk_create(
             rows,
             ignore_conflicts=on_conflict == "ignore",
             update_conflicts=replace,
             unique_fields=["pk"] if replace else None,
-            update_fields=[f.name for f in meta.concrete_fields if not f.primary_key] if replace else None,
+            update_fields=fields if replace else None,
         )
 
 

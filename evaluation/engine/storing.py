@@ -26,8 +26,7 @@ def store(run: Run, endpoint: Endpoint | None, ended: Sequence[Attempt]) -> list
     sent |= {each.like.pk: each.like for each in sent.values() if each.like}
     writes.insert([sent[key] for key in sorted(sent)], on_conflict="ignore")
     # Their rows exist and the run is locked, so this is an update of them all in one statement.
-    calls = [attempt.call for attempt in ours]
-    Call.objects.bulk_create(calls, update_conflicts=True, unique_fields=["pk"], update_fields=CALL_FIELDS)
+    writes.insert([attempt.call for attempt in ours], on_conflict="replace", only=CALL_FIELDS)
     writes.insert([attempt.exchange() for attempt in ours], on_conflict="replace")
     if subjects := [a.call.subject_id for a in ours if a.leads_on and a.call.subject_id]:
         Call.objects.filter(pk__in=subjects).update(to_judge=True)
