@@ -2,6 +2,9 @@
 
 That part asks for its page again every second, and replaces itself with its new self. Once the page no longer
 holds it, the browser loads the page afresh. So a view is written as if nothing were asking.
+
+The work can end between two of the view's queries. So the view asks whether it is under way before it reads
+what the work makes, or in the same query. Otherwise the page would stop following, with its result missing.
 """
 
 from collections.abc import Callable

@@ -16,6 +16,7 @@ from clinquorum.core.roles import Permission
 from evaluation.audits import actions, populations, wording
 from evaluation.audits.forms import AuditForm as AuditForm
 from evaluation.audits.forms import EnlargeForm, PlanForm
+from evaluation.clinician_checks import progress
 from evaluation.clinician_checks.studies import Setup
 from evaluation.clinician_checks.views import filled_in, try_again
 from evaluation.models import Audit, Judge, Run
@@ -54,7 +55,8 @@ def audit(request: Request, run_id: int) -> HttpResponse:
             if Audit.objects.filter(run=run).exists():
                 return _sent_already(request)
             context["expected"] = _expected(request, run, form.data or form.initial, form.drawable)
-    context |= {"audit": queries.standing(request.user, run), "enlargeable": ready and sent and sent.filled}
+    standing = context["audit"] = queries.standing(request.user, run)
+    context["enlargeable"] = ready and standing and standing["state"] in (progress.RATING, progress.FINISHED)
     return render(request, "audits/audit.html", context)
 
 

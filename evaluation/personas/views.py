@@ -165,7 +165,7 @@ def delete(request: Request, persona_id: int) -> HttpResponse:
 @follows_work
 def tryout(request: Request, tryout_id: int) -> HttpResponse:
     own = Tryout.objects.filter(actor=request.user, version__persona__in=queries.readable(request.user))
-    found = get_object_or_404(own, pk=tryout_id)
+    found = get_object_or_404(own.select_related("job"), pk=tryout_id)
     form = forms.ReplyForm(request.POST or None, initial={"after": len(found.messages)})
     if form.is_valid():
         with refusals_on(form):

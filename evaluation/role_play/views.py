@@ -40,6 +40,8 @@ def chat(request: Request, slug: str) -> HttpResponse:
                 return redirect(f"{reverse('role_play', args=[slug])}#turn-{max(len(found.messages) - 1, 0)}")
         if not unsent:
             return redirect("role_play", slug)
+    # Before the count, or one that is finished between the two would be in neither.
+    found = chats.current(member)
     play = RolePlay.objects.filter(pk=member.study_id).first()
     own = Chat.objects.filter(play=member.study_id, author=request.user)
     context = {
@@ -48,7 +50,6 @@ def chat(request: Request, slug: str) -> HttpResponse:
         "finished": own.filter(state=Chat.State.FINISHED).count(),
         "unsent": unsent,
     }
-    found = chats.current(member)
     return render(request, "role_play/chat.html", context | (_shown(found) if found else {}))
 
 
