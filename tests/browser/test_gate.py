@@ -30,4 +30,4 @@ def test_staff_see_what_a_new_version_made_worse(visit):
     me.page.set_viewport_size({"width": 390, "height": 800})
     me.click(f"Compare with run {old.pk}")
     me.look("gate-phone")
-    assert me.page.evaluate("document.documentElement.scrollWidth") <= 390
+    me.sees_whole_width()

@@ -7,7 +7,7 @@ from tests.support.endpoint import Server
 def look(visitor, name):
     visitor.look(name)
     visitor.page.set_viewport_size({"width": 375, "height": 800})
-    assert visitor.page.evaluate("document.documentElement.scrollWidth") <= 375, name
+    visitor.sees_whole_width()
     visitor.page.set_viewport_size({"width": 1280, "height": 800})
 
 

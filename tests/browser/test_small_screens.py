@@ -20,7 +20,7 @@ BROKEN = """() => {
 
 def test_on_a_phone_a_wide_table_scrolls_by_keyboard_and_breaks_no_word(visit, admin, panel):
     phone = visit(admin, viewport=PHONE).go("/people/")
-    assert phone.page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    phone.sees_whole_width()
     assert phone.page.evaluate(BROKEN) == []
     frame = phone.page.get_by_role("group", name="Table: Email")
     frame.press("ArrowRight")

@@ -12,7 +12,7 @@ def test_a_coordinator_searches_takes_out_samples_and_closes(visit, study, panel
     def look(name):
         admin.look(name)
         admin.page.set_viewport_size({"width": 390, "height": 760})
-        assert admin.page.evaluate("document.documentElement.scrollWidth") == 390
+        admin.sees_whole_width()
         admin.look(f"{name}-phone")
         admin.page.set_viewport_size({"width": 1366, "height": 768})
 

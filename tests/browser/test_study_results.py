@@ -11,7 +11,7 @@ def test_an_admin_finds_the_worse_chatbot_its_weeks_and_the_items_behind_a_figur
         admin.page.locator("summary", has_text=fold).click()
     admin.look("study-results")
     admin.page.set_viewport_size({"width": 375, "height": 700})
-    assert admin.page.evaluate("document.documentElement.scrollWidth") == 375
+    admin.sees_whole_width()
     admin.look("study-results-phone")
     admin.page.get_by_role("link", name="83%").first.click()
     admin.sees("This figure rests on 12 items")

@@ -64,6 +64,10 @@ class Visitor:
     def sees(self, text):
         expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
 
+    def sees_whole_width(self):
+        """Nothing scrolls sideways. After a resize, wide tables are fitted only with the next frame."""
+        expect(self.page.locator("html")).to_have_js_property("scrollWidth", self.page.viewport_size["width"])
+
     def look(self, name):
         """Check the screen against WCAG AA, and save a picture if CLINQUORUM_SCREENSHOTS names a folder."""
         self.page.wait_for_load_state()
@@ -71,6 +75,7 @@ class Visitor:
             self.page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
         if not self.accessibility:
             return
+        self.page.evaluate("new Promise(drawn => requestAnimationFrame(drawn))")
         # Only the violations come back, since the whole result takes longer to send than to make.
         self.page.evaluate(f"() => {{ {AXE} }}")
         violations = self.page.evaluate("async options => (await axe.run(options)).violations", WCAG_AA)
